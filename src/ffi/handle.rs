@@ -1,0 +1,252 @@
+//! What a `ppFile *` points to, and how a call gets at it.
+
+use super::boundary::{self, guard, report};
+use crate::os::scan::{Input, Scanner};
+use crate::os::{self, cfile};
+use crate::stream::{Access, Mode, Reader, Stdio};
+use crate::vfs::{self, Served};
+use crate::{Error, Result};
+use libc::FILE;
+use parking_lot::lock_api::RawReentrantMutex;
+use parking_lot::{RawMutex, RawThreadId};
+use std::cell::{Cell, UnsafeCell};
+use std::ffi::CStr;
+use std::ptr;
+
+/// An open stream: a real file, or a member of an archive.
+pub struct ppFile {
+    _opaque: (),
+}
+
+/// Bytes that the header's inline functions may take: `struct ppf_window` there.
+#[repr(C)]
+pub struct Window {
+    next: Cell<*const u8>,
+    end: Cell<*const u8>,
+}
+
+impl Window {
+    /// The next byte, if there is one.
+    #[inline]
+    pub unsafe fn take(&self) -> Option<u8> {
+        let next = self.next.get();
+        // SAFETY: below `end` are the stream's own buffered bytes, and the caller has the stream to itself.
+        (next < self.end.get()).then(|| unsafe {
+            self.next.set(next.add(1));
+            *next
+        })
+    }
+}
+
+/// A member's stream. What is neither real nor readable, such as a packed directory, is one whose reads fail.
+pub struct Packed {
+    pub stdio: Stdio,
+    pub scanner: Option<Scanner>,
+}
+
+#[repr(C)]
+pub struct Handle {
+    /// First, for the header: `own`, or the C library's window on a real file.
+    window: Cell<*const Window>,
+    own: Window,
+    /// Where `own` started.
+    lent: Cell<*const u8>,
+    /// The real file, or null.
+    pub real: Cell<*mut FILE>,
+    lock: RawReentrantMutex<RawMutex, RawThreadId>,
+    packed: UnsafeCell<Option<Packed>>,
+    name: UnsafeCell<Box<[u8]>>,
+}
+
+/// What opening a path gives.
+pub type Opened = Served<*mut FILE, Result<Reader>>;
+
+pub fn parse_mode(path: &[u8], mode: &CStr) -> Result<Mode> {
+    Mode::parse(mode.to_bytes()).ok_or_else(|| Error::invalid(path, "the mode must start with r, w or a"))
+}
+
+/// `fopen` through the merged tree, with `real` for a real file.
+#[inline]
+pub fn open_with<R>(
+    path: &[u8],
+    access: Access,
+    real: impl FnMut(&[u8]) -> Result<R>,
+) -> Result<Served<R, Result<Reader>>> {
+    if access == Access::Read {
+        vfs::open_with(path, real)
+    } else {
+        vfs::create_with(path, access, real).map(Served::Real)
+    }
+}
+
+impl Handle {
+    #[inline]
+    pub fn create(name: &[u8], opened: Opened, text: bool) -> *mut ppFile {
+        let (real, packed) = Self::parts(opened, text);
+        let handle = Box::into_raw(Box::new(Self {
+            window: Cell::new(ptr::null()),
+            own: Window { next: Cell::new(ptr::null()), end: Cell::new(ptr::null()) },
+            lent: Cell::new(ptr::null()),
+            real: Cell::new(real),
+            lock: RawReentrantMutex::INIT,
+            packed: UnsafeCell::new(packed),
+            name: UnsafeCell::new(name.into()),
+        }));
+        // SAFETY: it has just been made.
+        unsafe { (*handle).aim_window() };
+        handle.cast()
+    }
+
+    #[inline]
+    fn parts(opened: Opened, text: bool) -> (*mut FILE, Option<Packed>) {
+        match opened {
+            Served::Real(file) => (file, None),
+            Served::Packed(reader) => {
+                (ptr::null_mut(), Some(Packed { stdio: Stdio::new(reader, text), scanner: None }))
+            }
+        }
+    }
+
+    #[inline]
+    fn aim_window(&self) {
+        // SAFETY: a real file is open.
+        let theirs = Some(self.real.get()).filter(|real| !real.is_null()).map(|real| unsafe { cfile::window(real) });
+        self.window.set(theirs.filter(|window| !window.is_null()).map_or(&raw const self.own, |window| window.cast()));
+    }
+
+    /// Makes it another stream. A real file that it had is the caller's to close.
+    pub unsafe fn replace(&self, name: &[u8], opened: Opened, text: bool) {
+        let ((real, packed), _locked) = (Self::parts(opened, text), self.hold(true));
+        self.reclaim();
+        self.real.set(real);
+        // SAFETY: the lock is held.
+        unsafe { (*self.packed.get(), *self.name.get()) = (packed, name.into()) };
+        self.aim_window();
+    }
+
+    #[inline]
+    pub unsafe fn of<'a>(stream: *mut ppFile) -> Result<&'a Self> {
+        // SAFETY: the caller's pointer is null, or came from `create`.
+        unsafe { boundary::borrow(stream.cast()) }
+    }
+
+    pub fn name(&self) -> &[u8] {
+        // SAFETY: it changes only in `replace`, while no other call runs.
+        unsafe { &*self.name.get() }
+    }
+
+    pub fn lock(&self) {
+        self.lock.lock();
+    }
+
+    pub fn unlock(&self) {
+        if self.lock.is_owned_by_current_thread() {
+            // SAFETY: this thread holds it.
+            unsafe { self.lock.unlock() };
+        }
+    }
+
+    /// Holds the lock, if asked to and if there are other threads, until the result is dropped.
+    #[inline]
+    fn hold(&self, wanted: bool) -> impl Drop {
+        struct Held<'a>(Option<&'a Handle>);
+        impl Drop for Held<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                // SAFETY: `hold` has locked it.
+                self.0.inspect(|handle| unsafe { handle.lock.unlock() });
+            }
+        }
+        Held((wanted && !os::single_threaded()).then_some(self).inspect(|handle| handle.lock()))
+    }
+
+    /// Closes the window, and says how much of it has been read.
+    #[inline]
+    fn reclaim(&self) -> usize {
+        self.own.end.set(ptr::null());
+        self.own.next.replace(ptr::null()).addr() - self.lent.replace(ptr::null()).addr()
+    }
+
+    /// The next byte of a member, if it is at hand.
+    #[inline]
+    pub unsafe fn take_byte(&self, locked: bool) -> Option<u8> {
+        let _locked = self.hold(locked && self.real.get().is_null());
+        // SAFETY: the window is locked or ours alone.
+        unsafe { self.own.take() }
+    }
+
+    #[inline]
+    unsafe fn with_packed<T>(&self, locked: bool, work: impl FnOnce(&mut Packed) -> Result<T>) -> Result<T> {
+        let _locked = self.hold(locked);
+        // SAFETY: the lock is held, or there is one thread, or the caller has said that it holds the lock.
+        let packed = unsafe { &mut *self.packed.get() }.as_mut().ok_or_else(|| Error::os(libc::EBADF, ""))?;
+        packed.stdio.consume(self.reclaim());
+        let outcome = work(packed);
+        let window = packed.stdio.window().as_ptr_range();
+        self.lent.set(window.start);
+        self.own.next.set(window.start);
+        self.own.end.set(window.end);
+        outcome
+    }
+
+    /// Runs a call of the C library's on the real file, and notes its failure for `ppf_last_error`.
+    #[inline]
+    fn with_real<T>(&self, work: impl FnOnce(*mut FILE) -> T) -> T {
+        let before = os::errno();
+        os::set_errno(0);
+        let result = work(self.real.get());
+        match os::errno() {
+            0 => os::set_errno(before),
+            errno => report(Error::os(errno, self.name())),
+        }
+        result
+    }
+}
+
+/// Runs one of two bodies, by what `stream` is. `locked` says whether a member's lock must be taken.
+#[inline]
+pub unsafe fn dispatch_with<T>(
+    stream: *mut ppFile,
+    locked: bool,
+    failure: T,
+    real: impl FnOnce(*mut FILE) -> T,
+    packed: impl FnOnce(&mut Packed) -> Result<T>,
+) -> T {
+    // SAFETY: the caller's pointer is null, or came from `create`.
+    match unsafe { Handle::of(stream) } {
+        Ok(handle) if !handle.real.get().is_null() => handle.with_real(real),
+        // SAFETY: the caller says whether it holds the lock.
+        handle => guard(failure, || {
+            handle.and_then(|handle| {
+                unsafe { handle.with_packed(locked, packed) }.map_err(|error| error.or_of(handle.name()))
+            })
+        }),
+    }
+}
+
+/// As [`dispatch_with`], for the usual call, which locks and needs only the stream.
+#[inline]
+pub unsafe fn dispatch<T>(
+    stream: *mut ppFile,
+    failure: T,
+    real: impl FnOnce(*mut FILE) -> T,
+    packed: impl FnOnce(&mut Stdio) -> Result<T>,
+) -> T {
+    // SAFETY: passed on.
+    unsafe { dispatch_with(stream, true, failure, real, |own| packed(&mut own.stdio)) }
+}
+
+impl Input for Stdio {
+    fn fill(&mut self) -> Result<&[u8]> {
+        Stdio::fill(self)
+    }
+
+    fn consume(&mut self, count: usize) {
+        Stdio::consume(self, count);
+    }
+
+    #[cfg(windows)]
+    fn peek(&mut self, limit: usize) -> Result<Vec<u8>> {
+        Stdio::peek(self, limit)
+    }
+}

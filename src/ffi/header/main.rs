@@ -1,0 +1,19 @@
+//! Prints `include/ppfile.h`. `make header` writes it, and `make test` fails while the committed one differs.
+
+use cbindgen::{Builder, Config, DocumentationStyle, Language, Layout, Style};
+use std::error::Error;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut config = Config::default();
+    config.language = Language::C;
+    config.header = Some(include_str!("preamble.h").trim_end().into());
+    config.trailer = Some(include_str!("inline.h").trim_end().into());
+    (config.no_includes, config.cpp_compat, config.usize_is_size_t) = (true, true, true);
+    (config.style, config.documentation_style, config.line_length) = (Style::Both, DocumentationStyle::Doxy, 120);
+    config.function.args = Layout::Auto;
+    config.export.rename.insert("dirent".into(), "struct dirent".into());
+    config.export.exclude = ["dirent", "struct dirent", "MOST_BYTES"].map(String::from).into();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/ffi/mod.rs");
+    Builder::new().with_config(config).with_src(source).generate()?.write(std::io::stdout());
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Compressing and decompressing one block at a time.
+
+/// A way to compress blocks. The numbers are those in a `.tre` index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    /// None.
+    Stored = 0,
+    /// One Zstandard frame.
+    Zstd = 1,
+    /// One LZ4 block.
+    Lz4 = 2,
+}
+
+impl Codec {
+    /// The Cargo feature that it needs and this build lacks, if any.
+    pub fn missing_feature(self) -> Option<&'static str> {
+        match self {
+            Self::Zstd if !cfg!(feature = "zstd") => Some("zstd"),
+            Self::Lz4 if !cfg!(feature = "lz4") => Some("lz4"),
+            _ => None,
+        }
+    }
+
+    /// Decodes `packed`, and says whether that filled `into` exactly. Stored blocks need no decoding.
+    #[cfg_attr(not(any(feature = "zstd", feature = "lz4")), allow(unused_variables))]
+    pub(super) fn decode(self, packed: &[u8], into: &mut [u8]) -> bool {
+        match self {
+            #[cfg(feature = "zstd")]
+            Self::Zstd => {
+                use std::cell::Cell;
+                use zstd_safe::DCtx;
+                thread_local!(static DECODER: Cell<Option<DCtx<'static>>> = const { Cell::new(None) });
+                let kept = DECODER.try_with(Cell::take).ok().flatten();
+                let Some(mut decoder) = kept.or_else(DCtx::try_create) else { return false };
+                let decoded = decoder.decompress(into, packed);
+                let _ = DECODER.try_with(|kept| kept.set(Some(decoder)));
+                decoded == Ok(into.len())
+            }
+            #[cfg(feature = "lz4")]
+            Self::Lz4 => {
+                lz4::block::decompress_to_buffer(packed, Some(into.len() as i32), into).ok() == Some(into.len())
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Compresses blocks for one thread.
+#[cfg(feature = "pack")]
+pub(super) struct Encoder {
+    best: bool,
+    #[cfg(feature = "zstd")]
+    zstd: zstd_safe::CCtx<'static>,
+    packed: Vec<u8>,
+}
+
+#[cfg(feature = "pack")]
+impl Encoder {
+    /// With `best`, size is all that counts.
+    pub fn new(best: bool) -> Self {
+        Self {
+            best,
+            #[cfg(feature = "zstd")]
+            zstd: zstd_safe::CCtx::create(),
+            packed: Vec::new(),
+        }
+    }
+
+    /// The compressed block, or `plain` itself if it shrinks too little to be worth decoding.
+    pub fn encode<'a>(&'a mut self, codec: Codec, plain: &'a [u8]) -> &'a [u8] {
+        if codec == Codec::Stored {
+            return plain;
+        }
+        self.packed.resize(self.packed.len().max(plain.len() + plain.len() / 128 + 128), 0);
+        let len: Option<usize> = match codec {
+            #[cfg(feature = "zstd")]
+            Codec::Zstd => self.zstd.compress(&mut self.packed[..], plain, if self.best { 19 } else { 6 }).ok(),
+            #[cfg(feature = "lz4")]
+            Codec::Lz4 => {
+                let mode = lz4::block::CompressionMode::HIGHCOMPRESSION(9);
+                lz4::block::compress_to_buffer(plain, Some(mode), false, &mut self.packed).ok()
+            }
+            _ => None,
+        };
+        let worthwhile = plain.len() - if self.best { 0 } else { plain.len() / 32 };
+        len.filter(|&len| len < worthwhile).map_or(plain, |len| &self.packed[..len])
+    }
+}

@@ -1,0 +1,58 @@
+//! An archive that is no more than named runs of bytes.
+
+use super::catalog::Catalog;
+use super::{Archive, Entry, Member, Verbatim, Visit};
+use crate::name::Case;
+use crate::source::{Slice, Source};
+use crate::{Error, Result};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct Flat {
+    pub format: &'static str,
+    pub source: Arc<dyn Source>,
+    /// Where the files' bytes are: the source itself, or what was decoded from it.
+    pub content: Arc<dyn Source>,
+    pub catalog: Catalog,
+    /// Each item's place in `content`.
+    pub items: Vec<Range<u64>>,
+    pub properties: Vec<(String, String)>,
+}
+
+impl Flat {
+    fn entry_of(&self, node: u64) -> Entry {
+        self.catalog.entry(node, |item| self.items[item].end - self.items[item].start)
+    }
+}
+
+impl Archive for Flat {
+    fn format(&self) -> &'static str {
+        self.format
+    }
+
+    fn source(&self) -> &dyn Source {
+        &*self.source
+    }
+
+    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
+        Ok(self.catalog.find(path, case).map(|node| self.entry_of(node)))
+    }
+
+    fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {
+        self.catalog.list(dir, |node| self.entry_of(node), visit)
+    }
+
+    fn open(self: Arc<Self>, file: &Entry) -> Result<Box<dyn Member>> {
+        let item = self.catalog.item(file.id).ok_or_else(|| Error::os(libc::EISDIR, self.source.name()))?;
+        let content = Slice::new(self.content.clone(), self.items[item].start, file.size)?;
+        Ok(Box::new(Verbatim(if self.source.is_secret() { content.secret() } else { content })))
+    }
+
+    fn properties(&self) -> Vec<(String, String)> {
+        self.properties.clone()
+    }
+
+    fn skipped(&self) -> &[Error] {
+        &self.catalog.skipped
+    }
+}

@@ -1,0 +1,203 @@
+//! Archive formats behind one trait. A new format is one module and one line in [`FORMATS`].
+
+#[cfg(any(feature = "zip", feature = "tads", feature = "script"))]
+mod catalog;
+pub mod codec;
+mod fields;
+#[cfg(any(feature = "tads", feature = "script"))]
+mod flat;
+pub(crate) mod scratch;
+#[cfg(feature = "script")]
+pub mod script;
+#[cfg(feature = "tads")]
+pub mod tads;
+pub mod tre;
+mod verbatim;
+#[cfg(feature = "zip")]
+mod zip;
+
+pub use verbatim::Verbatim;
+
+use crate::name::{self, Case};
+use crate::os::{Kind, Times};
+use crate::source::{Bytes, Source};
+use crate::{Error, Result};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A file or directory in an archive.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    /// What it is. A [`Kind::Link`] is one that leads to no file of the archive, and cannot be opened.
+    pub kind: Kind,
+    /// A file's length once decoded.
+    pub size: u64,
+    /// The "compressed" attribute. Blocks that do not shrink are stored whatever it says.
+    pub compressed: bool,
+    /// Whether its content is encrypted.
+    pub encrypted: bool,
+    /// Which entry it is, in the format's own terms. It is unique within the archive.
+    pub id: u64,
+}
+
+impl Entry {
+    /// An entry with no attributes.
+    pub fn plain(kind: Kind, size: u64, id: u64) -> Self {
+        Self { kind, size, compressed: false, encrypted: false, id }
+    }
+}
+
+/// Is given each name of a directory, with its entry.
+pub type Visit<'a> = &'a mut dyn FnMut(&[u8], &Entry) -> Result<()>;
+
+/// An open archive. Paths are [clean](name::is_clean), or empty for the root.
+pub trait Archive: Send + Sync {
+    /// The format's short name.
+    fn format(&self) -> &'static str;
+
+    /// The bytes that it is read from.
+    fn source(&self) -> &dyn Source;
+
+    /// The entry at `path`, if there is one.
+    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>>;
+
+    /// Visits what is in `dir`. Each name is a [single component](name::is_component).
+    fn list(&self, dir: &Entry, visit: Visit) -> Result<()>;
+
+    /// Opens a file. Nothing is decoded yet.
+    fn open(self: Arc<Self>, file: &Entry) -> Result<Box<dyn Member>>;
+
+    /// An entry's times.
+    fn times(&self, _entry: &Entry) -> Result<Times> {
+        Ok(Times::all(self.source().modified()))
+    }
+
+    /// How many bytes a file takes up in the archive.
+    fn stored_size(&self, file: &Entry) -> Result<u64> {
+        Ok(file.size)
+    }
+
+    /// What the header says, as keys and values.
+    fn properties(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// Entries that are there but are never served, each with the reason.
+    fn skipped(&self) -> &[Error] {
+        &[]
+    }
+
+    /// Whether the content of the source proves it to be still what was opened. Asked when file times cannot tell.
+    fn is_current(&self) -> bool {
+        false
+    }
+}
+
+/// An open file of an archive: a row of blocks, each of which is checked and decoded as a whole.
+pub trait Member: Send {
+    /// Its length.
+    fn size(&self) -> u64;
+
+    /// The block that holds `offset`, which is less than the size.
+    fn block_at(&self, offset: u64) -> Range<u64>;
+
+    /// Reads whole blocks from the one that starts at `start`, which `into` has room for. Returns the bytes read.
+    fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize>;
+
+    /// All of it, checked and without a copy, if it is stored as it is in a source that allows that.
+    fn view(&mut self) -> Option<Bytes> {
+        None
+    }
+
+    /// Whether the bytes were decrypted, and so must not reach a disk unasked.
+    fn is_secret(&self) -> bool;
+
+    /// Whether a read needed parity.
+    fn was_healed(&self) -> bool {
+        false
+    }
+}
+
+/// What recognising a source gives: `None` if it is not of the format, an error if it is but cannot be read.
+pub type Recognised = Result<Option<Arc<dyn Archive>>>;
+
+struct Format {
+    recognise: fn(&Arc<dyn Source>) -> Recognised,
+    /// The suffixes that such files usually have. With none, the format has no header and must be asked for by name.
+    suffixes: &'static [&'static str],
+}
+
+/// In the order in which they are tried.
+const FORMATS: &[Format] = &[
+    Format { recognise: tre::recognise, suffixes: &["tre"] },
+    #[cfg(feature = "tads")]
+    Format { recognise: tads::recognise, suffixes: &["gam", "t3", "t3r", "rs0", "3r0"] },
+    #[cfg(feature = "zip")]
+    Format { recognise: zip::recognise, suffixes: &["zip", "pk3", "pk4", "love", "pak"] },
+    #[cfg(feature = "script")]
+    Format { recognise: script::recognise, suffixes: &[] },
+];
+
+/// Opens `source` if its content shows it to be an archive.
+pub fn recognise(source: &Arc<dyn Source>) -> Recognised {
+    first_of(FORMATS.iter().filter(|format| !format.suffixes.is_empty()), source)
+}
+
+/// Opens a source that the user says is an archive.
+pub fn open(source: &Arc<dyn Source>) -> Result<Arc<dyn Archive>> {
+    first_of(FORMATS.iter(), source)?.ok_or_else(|| Error::invalid(source.name(), "not an archive of a known format"))
+}
+
+fn first_of<'a>(mut formats: impl Iterator<Item = &'a Format>, source: &Arc<dyn Source>) -> Recognised {
+    formats.find_map(|format| (format.recognise)(source).transpose()).transpose()
+}
+
+/// Whether archives usually have this suffix.
+pub fn is_usual_suffix(suffix: &[u8]) -> bool {
+    FORMATS.iter().flat_map(|format| format.suffixes).any(|usual| suffix.eq_ignore_ascii_case(usual.as_bytes()))
+}
+
+impl dyn Archive + '_ {
+    /// The entry at `path`, or `ENOENT`.
+    pub fn entry(&self, path: &[u8]) -> Result<Entry> {
+        let found = if path.is_empty() || name::is_clean(path) { self.find(path, Case::Exact)? } else { None };
+        found.ok_or_else(|| Error::os(libc::ENOENT, self.source().name()).in_member(path))
+    }
+
+    /// Visits every path below the root in order of names, each directory before what it holds.
+    ///
+    /// `visit` says whether to enter a directory. One that cannot be read to its end is visited again, with the error.
+    pub fn walk(&self, visit: &mut dyn FnMut(&[u8], Result<&Entry>) -> Result<bool>) -> Result<()> {
+        let mut pending = vec![(Vec::new(), self.entry(b"")?)];
+        while let Some((path, entry)) = pending.pop() {
+            if !(path.is_empty() || visit(&path, Ok(&entry))?) || entry.kind != Kind::Directory {
+                continue;
+            }
+            let first = pending.len();
+            let listed = self.list(&entry, &mut |name, child| {
+                if path.len() + name.len() + usize::from(!path.is_empty()) > name::MAX_PATH {
+                    return Err(Error::damaged(self.source().name(), "a path is longer than 4,095 bytes"));
+                }
+                pending.push((name::join(&path, name).into_owned(), *child));
+                Ok(())
+            });
+            pending[first..].sort_unstable_by(|a, b| b.0.cmp(&a.0));
+            if let Err(error) = listed {
+                visit(&path, Err(error))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The block that holds `offset`, where all blocks but the last are `block` bytes long.
+fn even_block(offset: u64, block: u64, size: u64) -> Range<u64> {
+    let start = if offset < block { 0 } else { offset - offset % block };
+    start..size.min(start.saturating_add(block))
+}
+
+/// Compares a checksum. Fuzzing builds accept any, so that their inputs reach the logic behind it.
+#[inline]
+fn checksum_holds(computed: u32, recorded: u32) -> bool {
+    computed == recorded || cfg!(fuzzing)
+}

@@ -1,0 +1,123 @@
+//! Encryption hooks: the ciphers that the program has registered, and what is sealed with them.
+
+use super::layout::MAX_TAG;
+use crate::formats::checksum_holds;
+use crate::os::Shared;
+use crate::{Error, Result};
+use std::sync::Arc;
+
+#[cfg(feature = "cipher")]
+pub use super::builtin_cipher::builtin;
+
+/// The id under which keys of the built-in cipher are registered.
+pub const BUILTIN: u32 = 1;
+/// Lower ids are this library's.
+pub const FIRST_USER_ID: u32 = 256;
+
+/// The part of an archive that a cipher is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// The header.
+    Header = 0,
+    /// A page of the index.
+    Index = 1,
+    /// A block of a file.
+    Data = 2,
+}
+
+/// Which bytes a cipher is given.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    /// The part.
+    pub part: Part,
+    /// A number that no other block of that part has.
+    pub block: u64,
+    /// The archive's 16 random bytes, the part and the block number: never used for other bytes.
+    pub nonce: [u8; 24],
+}
+
+/// An algorithm with its key. Any thread may call it, several at once.
+pub trait Cipher: Send + Sync {
+    /// The length of the tag that it adds to each block: 0 to 256 bytes.
+    fn tag_len(&self) -> usize;
+
+    /// Encrypts `data` in place and fills `tag`. Says whether that worked.
+    fn encrypt(&self, place: &Place, data: &mut [u8], tag: &mut [u8]) -> bool;
+
+    /// Decrypts `data` in place. Says whether that worked and `tag` was right.
+    fn decrypt(&self, place: &Place, data: &mut [u8], tag: &[u8]) -> bool;
+
+    /// Tells keys apart, so that one registered twice is kept once.
+    fn fingerprint(&self) -> Option<[u8; 16]> {
+        None
+    }
+}
+
+/// Oldest first. An id may stand several times, once for each key.
+static REGISTERED: Shared<Vec<(u32, Arc<dyn Cipher>)>> = Shared::new(Vec::new());
+
+/// Makes `cipher` one of those that are tried on archives with this `id`.
+pub fn register(id: u32, cipher: Arc<dyn Cipher>) -> Result<()> {
+    if id == 0 || cipher.tag_len() > MAX_TAG {
+        return Err(Error::invalid("", "a cipher needs an id other than 0, and a tag of at most 256 bytes"));
+    }
+    let fingerprint = cipher.fingerprint();
+    let twin = registered(id).into_iter().find(|other| fingerprint.is_some() && other.fingerprint() == fingerprint);
+    REGISTERED.write(|all| {
+        all.retain(|(_, other)| !twin.as_ref().is_some_and(|twin| Arc::ptr_eq(twin, other)));
+        all.push((id, cipher));
+    });
+    Ok(())
+}
+
+/// Forgets every cipher with this `id`, and says whether there was one.
+pub(crate) fn unregister(id: u32) -> bool {
+    !REGISTERED.write(|all| all.extract_if(.., |entry| entry.0 == id).collect::<Vec<_>>()).is_empty()
+}
+
+/// The ciphers with this `id`, newest first.
+pub fn registered(id: u32) -> Vec<Arc<dyn Cipher>> {
+    REGISTERED.read(|all| all.iter().rev().filter(|entry| entry.0 == id).map(|entry| entry.1.clone()).collect())
+}
+
+/// The `EACCES` for a file that needs cipher `id`, when none is registered.
+pub fn missing(file: &[u8], id: u32) -> Error {
+    match id {
+        BUILTIN => Error::new(libc::EACCES, file, "needs a key for the built-in cipher, and no key has been set"),
+        _ => Error::new(libc::EACCES, file, format!("needs cipher {id}, and no such cipher is registered")),
+    }
+}
+
+/// A cipher, bound to one archive.
+#[derive(Clone)]
+pub(super) struct Seal {
+    pub cipher: Arc<dyn Cipher>,
+    pub salt: [u8; 16],
+}
+
+impl Seal {
+    fn place(&self, part: Part, block: u64) -> Place {
+        let mut nonce = [0; 24];
+        nonce[..16].copy_from_slice(&self.salt);
+        nonce[16..].copy_from_slice(&(block << 8 | part as u64).to_le_bytes());
+        Place { part, block, nonce }
+    }
+
+    /// Encrypts `buffer` from `start` on. A checksum goes inside, to expose a wrong key where there is no tag.
+    #[cfg(feature = "pack")]
+    pub fn close(&self, part: Part, block: u64, buffer: &mut Vec<u8>, start: usize) -> bool {
+        buffer.extend(crc32fast::hash(&buffer[start..]).to_le_bytes());
+        let len = buffer.len() - start;
+        buffer.resize(buffer.len() + self.cipher.tag_len(), 0);
+        let (data, tag) = buffer[start..].split_at_mut(len);
+        self.cipher.encrypt(&self.place(part, block), data, tag)
+    }
+
+    /// Decrypts in place, and gives the plain bytes.
+    pub fn open<'a>(&self, part: Part, block: u64, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
+        let (data, tag) = sealed.split_at_mut(sealed.len().checked_sub(self.cipher.tag_len())?);
+        let decrypted = self.cipher.decrypt(&self.place(part, block), data, tag);
+        let (plain, checksum) = data.split_last_chunk()?;
+        (decrypted && checksum_holds(crc32fast::hash(plain), u32::from_le_bytes(*checksum))).then_some(plain)
+    }
+}

@@ -1,0 +1,41 @@
+//! The `.tre` format, which `docs/format-tre.md` specifies.
+
+#[cfg(feature = "pack")]
+mod blocks;
+#[cfg(feature = "cipher")]
+mod builtin_cipher;
+pub mod cipher;
+mod header;
+mod index;
+mod layout;
+mod member;
+#[cfg(feature = "parity")]
+mod parity;
+#[cfg(feature = "pack")]
+mod plan;
+mod reader;
+mod record;
+#[cfg(feature = "pack")]
+mod repair;
+mod volume;
+#[cfg(feature = "pack")]
+mod writer;
+
+pub use header::{Metadata, Version};
+#[cfg(feature = "pack")]
+pub use plan::Plan;
+pub use reader::Tre;
+#[cfg(feature = "pack")]
+pub use repair::Audit;
+pub use volume::{Volume, healed_reads};
+#[cfg(feature = "pack")]
+pub use writer::{Compression, Content, Settings, write};
+
+use super::Recognised;
+use crate::source::Source;
+use std::sync::Arc;
+
+pub(super) fn recognise(source: &Arc<dyn Source>) -> Recognised {
+    let Some(volume) = Volume::find(source)? else { return Ok(None) };
+    Ok(Some(Arc::new(Tre::open(volume)?)))
+}

@@ -1,0 +1,32 @@
+//! `fopen` that also sees into archives, where a real file always wins.
+//!
+//! Rust programs start with [`File`] and [`vfs`]. C programs include `ppfile.h`, a thin layer over the same code.
+//! `docs/architecture.md` shows how the modules depend on each other.
+
+pub mod error;
+mod ffi;
+mod file;
+pub mod formats;
+pub mod name;
+pub mod os;
+#[cfg(feature = "pack")]
+pub mod pack;
+#[cfg(any(feature = "tads", feature = "tetragon"))]
+pub mod resources;
+pub mod source;
+pub mod stream;
+pub mod vfs;
+
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use ffi::cipher::{ppCipher, ppf_register_cipher};
+pub use file::File;
+
+/// Forgets the ciphers or keys with this id, with all that was opened by them, and says whether there were any.
+///
+/// Files that are open stay readable; a key is wiped when the last of them closes.
+pub fn unregister_cipher(id: u32) -> bool {
+    let were_any = formats::tre::cipher::unregister(id);
+    vfs::flush();
+    were_any
+}

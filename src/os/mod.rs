@@ -1,0 +1,206 @@
+//! All that differs by platform. Paths are bytes (UTF-8 on Windows), and the empty path is the working directory.
+#![allow(unsafe_code)]
+
+pub(crate) mod cfile;
+#[cfg(unix)]
+pub(crate) mod cookie;
+#[cfg(feature = "zip")]
+pub(crate) mod inflate;
+pub(crate) mod scan;
+mod shared;
+#[cfg(unix)]
+#[path = "unix.rs"]
+mod sys;
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod sys;
+
+pub(crate) use shared::Shared;
+pub use sys::*;
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Nanoseconds in a second.
+pub const SECOND: i64 = 1_000_000_000;
+
+/// What a name in a directory is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A regular file.
+    File,
+    /// A directory.
+    Directory,
+    /// A symbolic link.
+    Link,
+    /// A FIFO, socket or device.
+    Special,
+}
+
+/// Nanoseconds since 1970, UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Times {
+    /// The last change of status.
+    pub changed: i64,
+    /// The last read.
+    pub accessed: i64,
+    /// The last write.
+    pub modified: i64,
+}
+
+impl Times {
+    /// The same moment three times.
+    pub fn all(moment: i64) -> Self {
+        Self { changed: moment, accessed: moment, modified: moment }
+    }
+}
+
+/// What `stat` says of a real file.
+#[derive(Clone, Copy, Debug)]
+pub struct Status {
+    /// Device and inode.
+    pub id: (u64, u64),
+    /// What it is.
+    pub kind: Kind,
+    /// Its length in bytes.
+    pub size: u64,
+    /// Type and permission bits.
+    pub mode: u32,
+    /// The owner's user ID.
+    pub owner: u32,
+    /// How many names it has.
+    pub links: u64,
+    /// Its times.
+    pub times: Times,
+}
+
+impl Status {
+    /// Stands for a directory that does not exist. It never settles.
+    pub(crate) const NO_DIRECTORY: Self = Self {
+        id: (0, 0),
+        kind: Kind::Directory,
+        size: 0,
+        mode: 0,
+        owner: 0,
+        links: 0,
+        times: Times { changed: 0, accessed: 0, modified: 0 },
+    };
+
+    /// Whether `later` is the same file in the same state.
+    #[inline]
+    pub fn same_state(&self, later: &Self) -> bool {
+        self.same_content(later) && self.times.changed == later.times.changed && self.links == later.links
+    }
+
+    /// Whether `later` is the same file, not written since. Renaming and unlinking do not count.
+    #[inline]
+    pub fn same_content(&self, later: &Self) -> bool {
+        self.id == later.id && self.size == later.size && self.times.modified == later.times.modified
+    }
+
+    /// Whether any change after `moment` must show in the times.
+    ///
+    /// File systems stamp changes with a coarse clock, so a second change within one tick of the first leaves no
+    /// trace. Whole seconds mean a coarse format. Directories like `/proc` (size 0), and FAT under Windows (no change
+    /// time), never settle.
+    pub fn settled_at(&self, moment: i64) -> bool {
+        let tick = if self.times.changed % SECOND == 0 { 2 * SECOND + SECOND / 10 } else { SECOND * 3 / 100 };
+        let timeless =
+            if cfg!(unix) { self.kind == Kind::Directory && self.size == 0 } else { self.times.changed == 0 };
+        moment.abs_diff(self.times.changed) > tick as u64 && !timeless
+    }
+}
+
+/// `time` in nanoseconds since 1970, held to what an `i64` can say.
+pub fn nanoseconds(time: SystemTime) -> i64 {
+    let clamp = |span: std::time::Duration| i64::try_from(span.as_nanos()).unwrap_or(i64::MAX);
+    time.duration_since(UNIX_EPOCH).map_or_else(|before| -clamp(before.duration()), clamp)
+}
+
+/// The present moment, as in [`Times`].
+pub fn now() -> i64 {
+    nanoseconds(SystemTime::now())
+}
+
+/// The moment that a date and time mean in the local time zone, in seconds since 1970.
+#[cfg(feature = "zip")]
+pub(crate) fn local_seconds([year, month, day, hour, minute, second]: [i32; 6]) -> i64 {
+    unsafe extern "C" {
+        safe fn ppf_c_local_seconds(year: i32, month: i32, day: i32, hour: i32, minute: i32, second: i32) -> i64;
+    }
+    ppf_c_local_seconds(year, month, day, hour, minute, second)
+}
+
+/// Whether `errno` says no more than that nothing has the name.
+pub fn is_absent(errno: i32) -> bool {
+    matches!(errno, libc::ENOENT | libc::ENOTDIR)
+}
+
+/// Whether `path` does not depend on the working directory.
+pub fn is_absolute(path: &[u8]) -> bool {
+    root_len(path) > 0
+}
+
+/// The C library's words for `errno`.
+pub fn describe(errno: i32) -> String {
+    // SAFETY: strerror returns a terminated string, which is copied before this thread can call it again.
+    unsafe { CStr::from_ptr(libc::strerror(errno)) }.to_string_lossy().into_owned()
+}
+
+/// This thread's `errno`.
+#[inline]
+pub fn errno() -> i32 {
+    // SAFETY: the location is valid for as long as the thread lives.
+    unsafe { *errno_location() }
+}
+
+/// Sets this thread's `errno`.
+#[inline]
+pub fn set_errno(value: i32) {
+    // SAFETY: as in `errno`.
+    unsafe { *errno_location() = value }
+}
+
+/// Calls `visit` with the name, kind and inode number of all in a directory but `.` and `..`.
+pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
+    for entry in std::fs::read_dir(path_of(if path.is_empty() { b"." } else { path }))? {
+        let entry = entry?;
+        let kind = match entry.file_type() {
+            Ok(kind) if kind.is_file() => Kind::File,
+            Ok(kind) if kind.is_dir() => Kind::Directory,
+            Ok(kind) if kind.is_symlink() => Kind::Link,
+            _ => Kind::Special,
+        };
+        visit(entry.file_name().as_encoded_bytes(), kind, inode_of(&entry));
+    }
+    Ok(())
+}
+
+/// The target of a symbolic link, if `path` is one.
+pub fn read_link(path: &[u8]) -> Option<Vec<u8>> {
+    std::fs::read_link(path_of(path)).ok().map(|target| bytes_of(&target).into_owned())
+}
+
+/// Maps part of a file. Reading the map after the file was cut short raises a signal, so only do this on request.
+pub(crate) fn map(file: &File, offset: u64, len: usize) -> io::Result<memmap2::Mmap> {
+    // SAFETY: the one caller, whole-file access, documents that the archive must not change while it is mapped.
+    unsafe { memmap2::MmapOptions::new().offset(offset).len(len).map(file) }
+}
+
+/// Whether the process is known to have one thread, so that locks can be skipped as the C library skips its own.
+#[inline]
+pub(crate) fn single_threaded() -> bool {
+    unsafe extern "C" {
+        static ppf_c_single_threaded: &'static std::sync::atomic::AtomicU8;
+    }
+    // SAFETY: the pointer is a constant, aimed at a byte that lives as long as the process.
+    unsafe { ppf_c_single_threaded }.load(std::sync::atomic::Ordering::Relaxed) != 0
+}
+
+/// Runs `work` when the process exits or the library is unloaded.
+pub(crate) fn at_exit(work: extern "C" fn()) {
+    // SAFETY: `work` is a plain function of this library.
+    unsafe { libc::atexit(work) };
+}

@@ -1,0 +1,91 @@
+//! Positional bytes: a file, a block of memory, or a slice of another source.
+
+mod cursor;
+mod file;
+mod memory;
+mod replacement;
+mod slice;
+
+pub use cursor::Cursor;
+pub use file::FileSource;
+pub use memory::{Bytes, MemorySource};
+pub use replacement::Replacement;
+pub use slice::Slice;
+
+use crate::{Error, Result};
+use std::io;
+
+/// Bytes that any number of threads can read by offset.
+pub trait Source: Send + Sync {
+    /// What to call it in messages.
+    fn name(&self) -> &[u8];
+
+    /// Its length when it was opened.
+    fn size(&self) -> u64;
+
+    /// Fills `into` from `offset`, or fails.
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()>;
+
+    /// Fails if the bytes may no longer be those that were opened. Formats without checksums ask after each read.
+    fn confirm_unchanged(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Part of it without a copy, where that can be had.
+    fn view(&self, _offset: u64, _len: usize) -> Option<Bytes> {
+        None
+    }
+
+    /// Whether it is all of the real file called [`name`](Self::name).
+    fn is_real_file(&self) -> bool {
+        false
+    }
+
+    /// Whether the bytes were decrypted, and so must not reach a disk unasked.
+    fn is_secret(&self) -> bool {
+        false
+    }
+
+    /// When it was last written, for formats that keep no times.
+    fn modified(&self) -> i64 {
+        0
+    }
+}
+
+impl dyn Source + '_ {
+    /// Fails unless `len` bytes from `offset` lie inside.
+    pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
+        if offset.checked_add(len).is_some_and(|end| end <= self.size()) { Ok(()) } else { Err(cut_short(self.name())) }
+    }
+
+    /// Reads `len` bytes. A length that the source cannot hold is refused before anything is allocated.
+    pub fn read_vec(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
+        self.check_range(offset, len)?;
+        let len = usize::try_from(len).map_err(|_| Error::os(libc::ENOMEM, self.name()))?;
+        let mut bytes = vec![0; len];
+        self.read_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads `N` bytes.
+    pub fn read_array<const N: usize>(&self, offset: u64) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.read_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Writes `range` of it to `out`.
+    pub fn copy_to(&self, range: std::ops::Range<u64>, out: &mut dyn io::Write) -> io::Result<()> {
+        let mut buffer = vec![0; (range.end - range.start).min(1 << 18) as usize];
+        for at in range.clone().step_by(1 << 18) {
+            let piece = &mut buffer[..(range.end - at).min(1 << 18) as usize];
+            self.read_at(at, piece)?;
+            out.write_all(piece)?;
+        }
+        Ok(())
+    }
+}
+
+fn cut_short(name: &[u8]) -> Error {
+    Error::damaged(name, "the file ends too early: it is truncated or inconsistent")
+}

@@ -1,0 +1,164 @@
+//! Real copies of members, for code that needs a descriptor or a file name.
+
+use super::Served;
+use crate::error::Context;
+use crate::os::{self, Shared};
+use crate::stream::Reader;
+use crate::{Error, Result, name};
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+const PREFIX: &str = "ppfile-copies-";
+
+static DECRYPTED_ON_DISK: AtomicBool = AtomicBool::new(false);
+
+/// Whether a copy of an encrypted member may be written to a temporary file, where there are no files in memory.
+pub fn allow_decrypted_on_disk(allowed: bool) {
+    DECRYPTED_ON_DISK.store(allowed, Relaxed);
+}
+
+fn check_disk_allowed(reader: &Reader, path: &[u8]) -> Result<()> {
+    if reader.member().is_secret() && !DECRYPTED_ON_DISK.load(Relaxed) {
+        let cause =
+            "it is encrypted, and this call would write it to a temporary file: see ppf_allow_decrypted_on_disk";
+        return Err(Error::new(libc::EACCES, path, cause));
+    }
+    Ok(())
+}
+
+/// Copies all of the member at `path` into a file that has no name. The reader keeps its position.
+pub fn nameless_copy(reader: &mut Reader, path: &[u8]) -> Result<File> {
+    if !os::NAMELESS_FILES_STAY_IN_MEMORY {
+        check_disk_allowed(reader, path)?;
+    }
+    let position = reader.position();
+    reader.set_position(0);
+    let copy = os::nameless_file(|file| reader.copy_to(file)).about(path);
+    reader.set_position(position);
+    copy
+}
+
+/// A process's private directory. Its lock tells later processes that it has not been left by a crash.
+struct Nursery {
+    dir: PathBuf,
+    process: u32,
+    lock: Option<File>,
+}
+
+static NURSERY: Shared<Weak<Nursery>> = Shared::new(Weak::new());
+
+impl Nursery {
+    fn get() -> std::io::Result<Arc<Self>> {
+        if let Some(nursery) = NURSERY.read(Weak::upgrade).filter(|nursery| nursery.process == std::process::id()) {
+            return Ok(nursery);
+        }
+        static STARTED: AtomicBool = AtomicBool::new(false);
+        if !STARTED.swap(true, Relaxed) {
+            extern "C" fn at_exit() {
+                NURSERY.read(Weak::upgrade).inspect(|nursery| nursery.remove());
+            }
+            os::at_exit(at_exit);
+            sweep();
+        }
+        let mut builder = tempfile::Builder::new();
+        os::create_with_mode(builder.prefix(PREFIX), 0o700);
+        let dir = builder.tempdir()?;
+        // It gets its name only once it is held, so that no sweep finds it free.
+        let lock = File::create(dir.path().join("new"))?;
+        if lock.try_lock().is_ok() {
+            fs::rename(dir.path().join("new"), dir.path().join("lock"))?;
+        }
+        let nursery = Arc::new(Self { dir: dir.keep(), process: std::process::id(), lock: Some(lock) });
+        NURSERY.write(|known| *known = Arc::downgrade(&nursery));
+        Ok(nursery)
+    }
+
+    /// A child of `fork` leaves its parent's files alone.
+    fn is_ours(&self) -> bool {
+        self.process == std::process::id()
+    }
+
+    fn remove(&self) {
+        if self.is_ours() {
+            let _ = fs::remove_dir_all(&self.dir);
+        }
+    }
+}
+
+impl Drop for Nursery {
+    fn drop(&mut self) {
+        self.lock = None;
+        self.remove();
+    }
+}
+
+/// Removes what this user's crashed processes have left.
+fn sweep() {
+    let temporary = std::env::temp_dir();
+    let _ = os::read_dir(&os::bytes_of(&temporary), |name, kind, _| {
+        if kind != os::Kind::Directory || !name.starts_with(PREFIX.as_bytes()) {
+            return;
+        }
+        let dir = temporary.join(os::path_of(name));
+        let is_ours = os::link_status(&os::bytes_of(&dir)).is_ok_and(|status| os::is_ours(&status));
+        if is_ours && File::open(dir.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(dir);
+        }
+    });
+}
+
+/// An absolute path that any library can open, for as long as this lives.
+pub struct RealPath {
+    path: Vec<u8>,
+    /// For a member: the directory of its copy, and the file in memory that the copy links to, if it is a link.
+    copy: Option<(PathBuf, Arc<Nursery>, Option<File>)>,
+}
+
+impl RealPath {
+    /// A real file gives its own path. A member is copied, under its own name, into a private directory.
+    pub fn new(path: &[u8]) -> Result<Self> {
+        let mut reader = match super::open_with(path, |path| {
+            os::status(path).about(path).map(|_| super::mounts::absolute_file(path))
+        })? {
+            Served::Real(path) => return Ok(Self { path, copy: None }),
+            Served::Packed(reader) => reader?,
+        };
+        let spelled = name::forward_slashes(path);
+        let leaf = name::split_last(&spelled).1;
+        if !os::is_plain_name(leaf) {
+            return Err(Error::invalid(path, "a real file cannot have this name"));
+        }
+        let nursery = Nursery::get().about(path)?;
+        let dir = tempfile::Builder::new().prefix("").tempdir_in(&nursery.dir).about(path)?;
+        let target = dir.path().join(os::path_of(leaf));
+        let in_memory = match reader.member().is_secret() {
+            #[cfg(target_os = "linux")]
+            true => {
+                let file = nameless_copy(&mut reader, path)?;
+                os::name_nameless_file(&file, &target).about(path)?;
+                Some(file)
+            }
+            _ => {
+                check_disk_allowed(&reader, path)?;
+                File::create_new(&target).and_then(|mut file| reader.copy_to(&mut file)).about(path)?;
+                None
+            }
+        };
+        Ok(Self { path: os::bytes_of(&target).into(), copy: Some((dir.keep(), nursery, in_memory)) })
+    }
+
+    /// The path.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.path
+    }
+}
+
+impl Drop for RealPath {
+    fn drop(&mut self) {
+        if let Some((dir, _, _)) = self.copy.as_ref().filter(|(_, nursery, _)| nursery.is_ours()) {
+            let _ = fs::remove_dir_all(dir);
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Walking the layers of one path, from the one that wins down.
+
+use super::loaded::Loaded;
+use super::route::{Base, Built, Layer, Route, Stage};
+use super::{cache, dos};
+use crate::formats::Entry;
+use crate::name::{self, Case, MAX_PATH};
+use crate::os::{self, Kind};
+use crate::{Error, Result};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+const MOST_LINKS: usize = 40;
+
+/// What the path is wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Want {
+    /// To open it. Little is spent on learning that it is a directory after all.
+    File,
+    /// To learn what it is.
+    Status,
+    /// To list it.
+    Directory,
+}
+
+/// An entry of an archive.
+pub struct Place<'a> {
+    pub loaded: &'a Arc<Loaded>,
+    pub path: &'a [u8],
+    pub entry: Entry,
+}
+
+pub enum Candidate<'a> {
+    /// A real path to try. An error that says "absent" lets the search go on.
+    Real(&'a [u8]),
+    Member(Place<'a>),
+    /// A directory in which this name leads towards a mount.
+    TowardsMount(&'a [u8]),
+    /// An archive that does not have the name.
+    Passed(&'a Loaded),
+}
+
+/// Is offered each candidate, and says whether the search is over. It may be offered one twice.
+pub type Seeker<'a> = &'a mut dyn FnMut(Candidate) -> Result<bool>;
+
+/// Offers `seeker` all that `path` may mean. If it takes none, the result is the error that `fopen` would give.
+pub fn search(path: &[u8], want: Want, seeker: Seeker) -> Result<()> {
+    let case = dos::case();
+    let spelled = if case == Case::Folded { name::forward_slashes(path) } else { path.into() };
+    let mut search = Search { want, case, seeker, errno: libc::ENOENT, reach: None };
+    if !path.is_empty() && search.run(&spelled)? {
+        return Ok(());
+    }
+    let too_long = path.len() > MAX_PATH || (path.len() > 255 && name::components(path).any(|part| part.len() > 255));
+    Err(Error::os(if too_long && cfg!(unix) { libc::ENAMETOOLONG } else { search.errno }, path))
+}
+
+pub struct Search<'a> {
+    pub want: Want,
+    pub case: Case,
+    pub seeker: Seeker<'a>,
+    /// Why nothing has been found so far.
+    pub errno: i32,
+    /// Inside a mounted directory: how many of the path's last components lie below it. Nothing above counts.
+    reach: Option<usize>,
+}
+
+enum Outcome {
+    Taken,
+    Missed,
+    /// The route is out of date.
+    Stale,
+    /// A symbolic link leads on to this path.
+    Link(Vec<u8>),
+    /// A `..` leads on to this path.
+    Parent(Vec<u8>),
+}
+
+impl Search<'_> {
+    fn run(&mut self, path: &[u8]) -> Result<bool> {
+        let (mut path, mut links) = (Cow::Borrowed(path), 0);
+        while path.len() <= MAX_PATH || cfg!(windows) {
+            path = match self.attempt(&path)? {
+                Outcome::Taken => return Ok(true),
+                Outcome::Missed | Outcome::Stale => break,
+                Outcome::Link(_) if links == MOST_LINKS => return Err(Error::os(libc::ELOOP, path)),
+                Outcome::Link(target) => {
+                    links += 1;
+                    target.into()
+                }
+                Outcome::Parent(shorter) => shorter.into(),
+            };
+        }
+        Ok(false)
+    }
+
+    fn attempt(&mut self, path: &[u8]) -> Result<Outcome> {
+        let is_dir = self.want == Want::Directory || matches!(name::split_last(path).1, b"" | b"." | b"..");
+        let key = key_of(path, is_dir);
+        // Below a directory that is known not to exist there is no real file, and the route's first watch proves it.
+        if let Some(route) = cache::route_through_absent(&key) {
+            match self.follow(&route, &key, is_dir, false)? {
+                Outcome::Stale => cache::forget_route(&route),
+                outcome => return Ok(outcome),
+            }
+        }
+        if self.try_real(path)? {
+            return Ok(Outcome::Taken);
+        }
+        if let Some(respelled) = (self.case == Case::Folded).then(|| dos::respell(path)).flatten() {
+            if self.try_real(&respelled)? {
+                return Ok(Outcome::Taken);
+            }
+            return self.beyond_real(&key_of(&respelled, is_dir), is_dir);
+        }
+        self.beyond_real(&key, is_dir)
+    }
+
+    fn try_real(&mut self, path: &[u8]) -> Result<bool> {
+        match (self.seeker)(Candidate::Real(path)) {
+            Err(error) if error.is_absent() => {
+                self.blocked(error.errno() == libc::ENOTDIR);
+                Ok(false)
+            }
+            taken => taken,
+        }
+    }
+
+    /// Notes that a file stands where the path needs a directory.
+    pub fn blocked(&mut self, is_blocked: bool) {
+        if is_blocked && cfg!(unix) {
+            self.errno = libc::ENOTDIR;
+        }
+    }
+
+    fn beyond_real(&mut self, path: &[u8], is_dir: bool) -> Result<Outcome> {
+        let dir = name::split_leaf(path).0;
+        if let Some(route) = cache::route_of(dir) {
+            match self.follow(&route, path, is_dir, false)? {
+                Outcome::Stale => cache::forget_route(&route),
+                outcome => return Ok(outcome),
+            }
+        }
+        match Route::build(dir, self.case)? {
+            Built::Route(route) => self.follow(&route, path, is_dir, true),
+            Built::Link { end, target } => Ok(Outcome::Link(through_link(path, end, target))),
+        }
+    }
+
+    #[inline]
+    fn follow(&mut self, route: &Route, path: &[u8], is_dir: bool, is_new: bool) -> Result<Outcome> {
+        if !is_new && !route.anchor.holds() {
+            return Ok(Outcome::Stale);
+        }
+        let mut tail = Cow::Borrowed(&path[route.key.len()..]);
+        if !tail.is_empty() && !name::is_clean(&tail) {
+            if let Some(outcome) = self.climb(path, route.key.len())? {
+                return Ok(outcome);
+            }
+            tail = name::components(&tail).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/').into();
+        }
+        let is_leaf = route.is_real && !tail.is_empty();
+        if let Some(target) = is_leaf.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
+            return Ok(Outcome::Link(through_link(path, path.len(), target)));
+        }
+        self.blocked(route.is_blocked);
+        for stage in &route.stages {
+            if let Some(reach) = self.reach
+                && stage.height.is_none_or(|height| height + name::components(&tail).count() >= reach)
+            {
+                continue;
+            }
+            let Stage { watches, layer, .. } = stage;
+            if !is_new && !watches.iter().all(|watch| watch.holds()) {
+                return Ok(Outcome::Stale);
+            }
+            if let Some(layer) = layer
+                && self.in_layer(layer, &tail, is_dir)?
+            {
+                return Ok(Outcome::Taken);
+            }
+        }
+        if is_leaf && cache::may_have_stem(&route.key, &tail, self.case, self.want != Want::File) {
+            return self.beyond_real(&[path, b"/"].concat(), true);
+        }
+        Ok(Outcome::Missed)
+    }
+
+    /// Takes the first `..` from `from` on out of `path`. What it leaves must be a directory, as it must for the kernel.
+    fn climb(&mut self, path: &[u8], from: usize) -> Result<Option<Outcome>> {
+        let mut dots = memchr::memmem::find_iter(&path[from - 1..], b"/..").map(|at| from - 1 + at);
+        let Some(at) = dots.find(|at| matches!(path.get(at + 3), None | Some(b'/'))) else { return Ok(None) };
+        let mut is_there = |candidate: Candidate| match candidate {
+            Candidate::Real(path) => Ok(os::status(path).is_ok()),
+            candidate => Ok(!matches!(candidate, Candidate::Passed(_))),
+        };
+        let mut probe =
+            Search { want: Want::Directory, seeker: &mut is_there, errno: libc::ENOENT, reach: None, case: self.case };
+        if cfg!(unix) && !probe.run(&path[..=at])? {
+            self.errno = probe.errno;
+            return Ok(Some(Outcome::Missed));
+        }
+        let mut left = &path[..at];
+        while let (above, b"" | b".") = name::split_last(left) {
+            left = above;
+        }
+        Ok(Some(Outcome::Parent([name::split_leaf(left).0, b".", &path[at + 3..]].concat())))
+    }
+
+    #[inline]
+    fn in_layer(&mut self, layer: &Layer, tail: &[u8], is_dir: bool) -> Result<bool> {
+        let Some(below) = self.case.below(&layer.point, tail) else {
+            let Some(rest) = self.case.below(tail, &layer.point) else { return Ok(false) };
+            return (self.seeker)(Candidate::TowardsMount(name::split_first(rest).0));
+        };
+        let path = name::join(&layer.inner, below);
+        match &layer.base {
+            Base::Archive(loaded) => self.in_archive(loaded, &path, is_dir),
+            Base::Broken(error) => Err(error.clone()),
+            Base::Directory(dir) => {
+                let outer = self.reach.replace(name::components(&path).count());
+                let taken = self.run(&[&*name::join(dir, &path), if is_dir { b"/".as_slice() } else { b"" }].concat());
+                self.reach = outer;
+                taken
+            }
+        }
+    }
+
+    /// An archive's own members come before those of the archives in it, as real files come before archives.
+    #[inline]
+    fn in_archive(&mut self, loaded: &Arc<Loaded>, path: &[u8], is_dir: bool) -> Result<bool> {
+        let candidate = match loaded.archive.find(path, self.case)? {
+            Some(entry) if !is_dir || entry.kind == Kind::Directory => Candidate::Member(Place { loaded, path, entry }),
+            _ => Candidate::Passed(loaded),
+        };
+        if (self.seeker)(candidate)? {
+            return Ok(true);
+        }
+        self.in_nested(loaded, path, is_dir)
+    }
+
+    #[inline(never)]
+    fn in_nested(&mut self, loaded: &Arc<Loaded>, path: &[u8], is_dir: bool) -> Result<bool> {
+        let may_be_dir = is_dir || self.want != Want::File;
+        let folder = loaded.folder(if may_be_dir { path } else { name::split_last(path).0 }, self.case)?;
+        self.blocked(folder.file_at.is_some_and(|end| is_dir || end < path.len()));
+        for (nested, end) in &folder.archives {
+            if self.in_archive(nested, path.get(end + 1..).unwrap_or_default(), is_dir)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// A directory is looked up as the empty name inside it, so that an archive that stands for it is on the way.
+fn key_of(path: &[u8], is_dir: bool) -> Cow<'_, [u8]> {
+    if is_dir && !path.ends_with(b"/") { [path, b"/"].concat().into() } else { path.into() }
+}
+
+/// `path`, with the symbolic link that ends at `end` replaced by its target.
+fn through_link(path: &[u8], end: usize, target: Vec<u8>) -> Vec<u8> {
+    let dir = if os::is_absolute(&target) { &[] } else { name::split_leaf(&path[..end]).0 };
+    [dir, &target, &path[end..]].concat()
+}
