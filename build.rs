@@ -1,6 +1,4 @@
-//! Compiles the little C that Rust cannot stand in for, and names the shared library.
-
-use std::env;
+//! Compiles the little C that Rust cannot stand in for.
 
 fn main() {
     let sources = ["src/os/portable.c", "src/ffi/native.c"];
@@ -11,10 +9,5 @@ fn main() {
         .compile("ppfile_native");
     for path in sources.into_iter().chain(["include/ppfile.h", "build.rs"]) {
         println!("cargo::rerun-if-changed={path}");
-    }
-    // Only the Makefile asks for a versioned name, because only it makes the link that such a name needs.
-    println!("cargo::rerun-if-env-changed=PPFILE_LINK_NAME");
-    if let Some(argument) = env::var("PPFILE_LINK_NAME").ok().filter(|argument| !argument.is_empty()) {
-        println!("cargo::rustc-cdylib-link-arg={argument}");
     }
 }

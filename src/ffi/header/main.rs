@@ -14,6 +14,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     config.export.rename.insert("dirent".into(), "struct dirent".into());
     config.export.exclude = ["dirent", "struct dirent", "MOST_BYTES"].map(String::from).into();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/ffi/mod.rs");
-    Builder::new().with_config(config).with_src(source).generate()?.write(std::io::stdout());
+    let mut header = Vec::new();
+    Builder::new().with_config(config).with_src(source).generate()?.write(&mut header);
+    // C89 has no such comments.
+    print!(
+        "{}",
+        String::from_utf8(header)?.replace("// __cplusplus", "/* __cplusplus */").replace("  // extern \"C\"", "")
+    );
     Ok(())
 }

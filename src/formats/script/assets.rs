@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use hashbrown::HashMap;
 use libyaml_safer::{EventData, Parser, ScalarStyle};
+use std::io::{Chain, Read};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -57,7 +58,7 @@ fn decode_base64(text: &str, into: &mut Vec<u8>) -> bool {
 }
 
 struct Reader<'a> {
-    parser: Parser<&'a [u8]>,
+    parser: Parser<Chain<&'a [u8], &'a [u8]>>,
     /// The number of the text's first line in the script.
     first_line: usize,
     line: usize,
@@ -97,7 +98,12 @@ impl Reader<'_> {
 /// Reads the first document of `text`, which starts at line `first_line` of the script.
 pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
     let mut reader = Reader { parser: Parser::new(), first_line, line: first_line, anchors: HashMap::new() };
-    reader.parser.set_input(text);
+    // The parser can cope with neither broken UTF-8 nor a last line that has no end.
+    if let Err(error) = str::from_utf8(text) {
+        reader.line += memchr::memchr_iter(b'\n', &text[..error.valid_up_to()]).count();
+        return Err(reader.fault("not UTF-8"));
+    }
+    reader.parser.set_input(text.chain(b"\n".as_slice()));
     let mut assets = Assets { is_pure: matches!(text.trim_ascii(), b"" | b"---"), ..Assets::default() };
     loop {
         match reader.next()? {

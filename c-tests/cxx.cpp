@@ -1,0 +1,40 @@
+// std::fopen under the drop-in header, and ppfile.hpp.
+#include <cstdio>
+#include <iterator>
+#include <ppfile.hpp>
+#include <vector>
+
+#include "check.h"
+
+int main() {
+    put("input/story", "one 2\nthree\n");
+    put_pattern("input/big", 100000);
+    pack("data.tre", "input", PPF_PACK_STORE);
+
+    std::FILE *plain = std::fopen("data/story", "rb");
+    CHECK(plain && std::fgetc(plain) == 'o' && std::fclose(plain) == 0);
+
+    ppf::file file("data/story");
+    ppf::file moved = std::move(file);
+    char word[4] = "";
+    CHECK(moved && moved.seek(-6, SEEK_END) && moved.read(word, 3) == 3 && same(word, "thr") && moved.tell() == 9 && moved.close());
+    CHECK(!ppf::file("data/absent") && !ppf::ifstream("data/absent"));
+
+    ppf::ifstream story("data/story");
+    std::string text;
+    int number = 0;
+    CHECK(story >> text >> number && text == "one" && number == 2 && story.tellg() == 5);
+    CHECK(story.seekg(1, std::ios::cur) && std::getline(story, text) && text == "three" && story.get() == EOF && !story.bad());
+    CHECK(ppf::ifstream("data/big", std::ios::binary | std::ios::ate).tellg() == 100000);
+
+    std::vector<char> bytes(100001);
+    ppf::ifstream big("data/big");
+    CHECK(big.read(bytes.data(), 10) && big.read(bytes.data() + 10, 60000) && big.unget() && big.tellg() == 60009);
+    CHECK(!big.read(bytes.data() + 60009, 39992) && big.gcount() == 39991 && big.eof() && !big.bad());
+    CHECK(is_pattern(reinterpret_cast<unsigned char *>(bytes.data()), 0, 100000));
+
+    damage("data.tre", 50000, 1);
+    ppf::ifstream damaged("data/big");
+    CHECK(!damaged.read(bytes.data(), 100000) && damaged.bad());
+    return 0;
+}

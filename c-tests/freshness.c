@@ -1,0 +1,88 @@
+/* Nothing that is cached goes stale, and an open stream never gives a wrong byte. */
+#include "check.h"
+
+static void nothing(void) {}
+
+/* At once, and again after a pause, which leaves the answer cached. */
+#define SEES(text) CHECK(holds("data/x", text) && (wait(), holds("data/x", text)))
+
+/* Each change must count at once, both within one tick of the last and after the caches have settled. */
+static void changes_count_from_the_next_open(void (*wait)(void)) {
+    wait();
+    ABSENT("data/x");
+    copy("one", "data.bin");
+    SEES("one");
+    copy("two", "data.bin"); /* in place, and of the same size */
+    SEES("two");
+    copy("one", "data.tre");
+    SEES("one");
+    CHECK(ppf_pack("data.tre", "two", NULL) == 0); /* by a rename */
+    SEES("two");
+    put("data/x", "loose");
+    HOLDS("data/x", "loose");
+    CHECK(remove("data/x") == 0);
+    SEES("two");
+    CHECK(rmdir("data") == 0 && remove("data.tre") == 0);
+    put("data.bin", "no archive now");
+    ABSENT("data/x");
+    wait();
+    ABSENT("data/x");
+    copy("one", "data.bin");
+    SEES("one");
+    CHECK(remove("data.bin") == 0);
+    ABSENT("data/x");
+}
+
+static void open_streams_outlast_changes(uint32_t compression) {
+    enum { SIZE = 2 << 20 };
+    static unsigned char bytes[SIZE];
+    put_pattern("old/big", SIZE);
+    memset(bytes, 'x', SIZE);
+    put_bytes("new/big", bytes, SIZE);
+    pack("new.bin", "new", compression);
+
+    pack("live.tre", "old", compression);
+    ppFile *file = ppfopen("live/big", "rb");
+    pack("live.tre", "new", compression);
+    CHECK(ppfread(bytes, 1, SIZE, file) == SIZE && is_pattern(bytes, 0, SIZE) && ppfclose(file) == 0);
+
+    for (int truncating = 0; truncating < 2; truncating++) {
+        pack("live.tre", "old", compression);
+        file = ppfopen("live/big", "rb");
+        CHECK(ppfread(bytes, 1, 10, file) == 10);
+        truncating ? put("live.tre", "") : copy("new.bin", "live.tre");
+        errno = 0;
+        size_t got = ppfread(bytes, 1, SIZE, file);
+        CHECK(got < SIZE - 10 && errno == EIO && ppferror(file) && !ppfeof(file) && is_pattern(bytes, 10, got));
+        SAYS("live.tre");
+        CHECK(memcmp(bytes + got + 1000, "xxxxxxxx", 8) != 0);
+        CHECK(ppfclose(file) == 0);
+    }
+}
+
+static void a_mounted_archive_is_followed(void) {
+    copy("one", "mod.pak");
+    CHECK(ppf_mount("mod.pak", "game") == 0);
+    settle();
+    HOLDS("game/x", "one");
+    CHECK(ppf_pack("mod.pak", "two", NULL) == 0);
+    HOLDS("game/x", "two");
+    settle();
+    HOLDS("game/x", "two");
+    copy("one", "mod.pak");
+    HOLDS("game/x", "one");
+    CHECK(remove("mod.pak") == 0);
+    ABSENT("game/x");
+    CHECK(ppf_unmount("mod.pak") == 0);
+}
+
+int main(void) {
+    make_archive("one", "x", "one", NULL);
+    make_archive("two", "x", "two", NULL);
+    for (int round = 0; round < 20; round++) changes_count_from_the_next_open(nothing);
+    changes_count_from_the_next_open(settle);
+    open_streams_outlast_changes(PPF_PACK_STORE);
+    open_streams_outlast_changes(PPF_PACK_DEFAULT);
+    a_mounted_archive_is_followed();
+    return 0;
+}

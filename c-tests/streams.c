@@ -1,0 +1,131 @@
+/* What the differential test leaves out: modes, bad arguments, freopen, text mode and sizes over 4 GiB. */
+#include "check.h"
+
+static void real_files_take_every_mode(void) {
+    char text[16] = "";
+    int number = 0;
+    ppFile *file = ppfopen("real", "w+b");
+    CHECK(ppsetvbuf(file, NULL, _IOFBF, 512) == 0 && ppfprintf(file, "%s %d %.1f", "one", 2, 3.5) == 9);
+    CHECK(ppfputc('\n', file) == '\n' && ppfwrite("four", 2, 2, file) == 2 && ppfflush(file) == 0 && ppfflush(NULL) == 0);
+    pprewind(file);
+    CHECK(ppfscanf(file, "%15s %d", text, &number) == 2 && same(text, "one") && number == 2 && ppfclose(file) == 0);
+    file = ppfopen("real", "r+b");
+    CHECK(ppfputs("ONE", file) >= 0 && ppfclose(file) == 0);
+    file = ppfopen("real", "a+b");
+    CHECK(ppfputs("!", file) >= 0 && ppfseeko(file, 0, SEEK_SET) == 0);
+    char *line = NULL;
+    size_t room = 0;
+    CHECK(ppgetline(&line, &room, file) == 10 && same(line, "ONE 2 3.5\n") && reads(file, "four!"));
+    free(line);
+    FAILS(ppfopen("real", "wx"), NULL, EEXIST);
+}
+
+static void bad_arguments_are_errors(void) {
+    char byte, *volatile no_text = NULL;
+    ppStat status;
+    ppFile *file = ppfopen("data/a", "rb");
+    FAILS(ppfopen(NULL, "r"), NULL, EINVAL);
+    FAILS(ppfopen("data/a", NULL), NULL, EINVAL);
+    FAILS(ppfopen("data/a", ""), NULL, EINVAL);
+    FAILS(ppfopen("data/a", "z"), NULL, EINVAL);
+    FAILS(ppfopen("", "r"), NULL, ENOENT);
+    FAILS(ppfreopen("data/a", "r", NULL), NULL, EINVAL);
+    FAILS(ppfclose(NULL), EOF, EINVAL);
+    FAILS(ppfread(&byte, 1, 1, NULL), 0, EINVAL);
+    FAILS(ppfread(no_text, 1, 1, file), 0, EINVAL);
+    FAILS(ppfread(&byte, SIZE_MAX, 2, file), 0, EOVERFLOW);
+    FAILS(ppfwrite(&byte, 1, 1, NULL), 0, EINVAL);
+    FAILS(ppfgetc(NULL), EOF, EINVAL);
+    FAILS(ppfgetc_unlocked(NULL), EOF, EINVAL);
+    FAILS(ppungetc('a', NULL), EOF, EINVAL);
+    FAILS(ppfgets(NULL, 9, file), NULL, EINVAL);
+    FAILS(ppgetline(NULL, NULL, file), -1, EINVAL);
+    FAILS(ppfputs(NULL, file), EOF, EINVAL);
+    FAILS(ppfscanf(NULL, "%c", &byte), EOF, EINVAL);
+    FAILS(ppfprintf(file, no_text, 1), EOF, EINVAL);
+    FAILS(ppfseek(NULL, 0, SEEK_SET), -1, EINVAL);
+    FAILS(ppfseek(file, 0, 99), -1, EINVAL);
+    FAILS(ppfseeko(file, INT64_MAX, SEEK_END), -1, EINVAL);
+    SAYS("data/a");
+    FAILS(ppftell(NULL), -1, EINVAL);
+    FAILS(ppfgetpos(file, NULL), -1, EINVAL);
+    FAILS(ppfsetpos(file, NULL), -1, EINVAL);
+    FAILS(ppstat(NULL, &status), -1, EINVAL);
+    FAILS(ppstat("data/a", NULL), -1, EINVAL);
+    FAILS(ppaccess(NULL, F_OK), -1, EINVAL);
+    FAILS(ppopendir(NULL), NULL, EINVAL);
+    FAILS(ppreaddir(NULL), NULL, EINVAL);
+    FAILS(ppclosedir(NULL), -1, EINVAL);
+    FAILS(ppf_mount(NULL, "x"), -1, EINVAL);
+    FAILS(ppf_open_stdio(NULL, "r"), NULL, EINVAL);
+    FAILS(res_lookup(NULL, "x", NULL), -1, EINVAL);
+    pprewind(NULL), ppclearerr(NULL), ppflockfile(NULL), ppfunlockfile(NULL), ppf_unload(NULL), res_set_close(NULL);
+    CHECK(ppsetvbuf(file, NULL, _IONBF, 0) == 0 && ppsetvbuf(file, NULL, 99, 0) != 0);
+    CHECK(ppfgets(&byte, 1, file) == &byte && byte == 0 && ppfgets(&byte, 0, file) == NULL && reads(file, "first"));
+}
+
+static void many_bytes_can_be_pushed_back(void) {
+    ppFile *file = ppfopen("data/a", "rb");
+    CHECK(ppfgetc(file) == 'f' && ppfgetc(file) == 'i' && ppungetc('I', file) == 'I' && ppungetc(256 + 'F', file) == 'F');
+    CHECK(ppftell(file) == 0 && ppungetc('>', file) == '>' && reads(file, ">FIrst"));
+}
+
+static void reopening_crosses_between_real_and_packed(void) {
+    ppFile *file = ppfopen("data/a", "rb");
+    CHECK(ppfgetc(file) == 'f' && ppfreopen("data/b", "rb", file) == file && ppfgetc(file) == 's');
+    CHECK(ppfreopen(NULL, "rb", file) == file && ppfgetc(file) == 's');
+    CHECK(ppfreopen("out", "wb", file) == file && ppfputs("written", file) >= 0);
+    CHECK(ppfreopen("out", "rb", file) == file && ppfgetc(file) == 'w');
+    CHECK(ppfreopen("data/a", "rb", file) == file && ppfgetc(file) == 'f');
+    FAILS(ppfreopen("data/absent", "rb", file), NULL, ENOENT);
+    FAILS(ppfgetc(file), EOF, EBADF);
+    CHECK(ppfclose(file) == 0);
+}
+
+/* Windows translates line ends and stops at Ctrl-Z; the others do neither. */
+static void text_mode_is_the_c_runtimes(void) {
+    char theirs[64], ours[64], bridged[64];
+    put("text/lines", "a\r\nb\rc\r\n\r\nd\x1a" "e");
+    pack("texts.tre", "text", PPF_PACK_DEFAULT);
+    FILE *loose = fopen("text/lines", "r"), *bridge = ppf_open_stdio("texts/lines", "r");
+    ppFile *packed = ppfopen("texts/lines", "r");
+    size_t size = fread(theirs, 1, sizeof theirs, loose);
+    CHECK(ppfread(ours, 1, sizeof ours, packed) == size && memcmp(theirs, ours, size) == 0 && ppfeof(packed));
+    CHECK(fread(bridged, 1, sizeof bridged, bridge) == size && memcmp(theirs, bridged, size) == 0);
+    CHECK(fclose(loose) == 0 && fclose(bridge) == 0 && ppfclose(packed) == 0);
+}
+
+static void names_are_utf8(void) {
+    CHECK(mkdir("names", 0777) == 0);
+    ppFile *file = ppfopen("names/\xe6\x97\xa5\xc3\xbc.txt", "wb");
+    CHECK(file && ppfputs("day", file) >= 0 && ppfclose(file) == 0);
+    pack("\xd0\xb6.tre", "names", PPF_PACK_DEFAULT);
+    HOLDS("\xd0\xb6/\xe6\x97\xa5\xc3\xbc.txt", "day");
+    CHECK(lists("names", ". .. \xe6\x97\xa5\xc3\xbc.txt"));
+}
+
+static void members_pass_4_gib(const char *path) {
+    const int64_t far = ((int64_t)4 << 30) + 5;
+    char text[4] = "";
+    ppStat status;
+    fpos_t position;
+    ppFile *file = ppfopen(path, "rb");
+    CHECK(ppstat(path, &status) == 0 && status.size == far + 3);
+    CHECK(ppfseeko(file, 0, SEEK_END) == 0 && ppftello(file) == far + 3 && ppfseek(file, -3, SEEK_CUR) == 0);
+    CHECK(ppfgetpos(file, &position) == 0 && ppfread(text, 1, 4, file) == 3 && same(text, "end"));
+    if (sizeof(long) == 4) FAILS(ppftell(file), -1, EOVERFLOW);
+    CHECK(ppfseeko(file, 5, SEEK_SET) == 0 && ppfgetc(file) == 0 && ppfsetpos(file, &position) == 0 && reads(file, "end"));
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 2);
+    make_archive("data.tre", "a", "first", "b", "second", NULL);
+    real_files_take_every_mode();
+    bad_arguments_are_errors();
+    many_bytes_can_be_pushed_back();
+    reopening_crosses_between_real_and_packed();
+    text_mode_is_the_c_runtimes();
+    names_are_utf8();
+    members_pass_4_gib(fixture(argv, "large/zeros"));
+    return 0;
+}

@@ -1,0 +1,3 @@
+<data>
+  <banner id="banner" imageID="badge"><stripe colour="red"/></banner>
+</data>
