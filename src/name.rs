@@ -150,7 +150,7 @@ mod tests {
     #[test]
     fn folding_is_the_same_with_every_unicode_version() {
         let letters: String = ('\0'..'\u{3000}').collect();
-        assert_eq!(crc32fast::hash(&fold(letters.as_bytes())), 0);
+        assert_eq!(crc32fast::hash(&fold(letters.as_bytes())), 2_306_830_540);
     }
 
     #[test]

@@ -56,9 +56,9 @@ impl Catalog {
         }
     }
 
-    /// Adds a name as it is stored. The last of two wins, but a directory wins over a file.
+    /// Adds a name, less any `.` and spare slashes. The last of two wins, but a directory wins over a file.
     pub fn add(&mut self, stored: &[u8], is_dir: bool, item: usize) {
-        let mut path = name::forward_slashes(stored);
+        let mut path = Cow::Borrowed(stored);
         if !name::is_clean(&path) {
             path = Cow::Owned(name::components(&path).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/'));
             if path.is_empty() && is_dir {

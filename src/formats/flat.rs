@@ -48,6 +48,10 @@ impl Archive for Flat {
         Ok(Box::new(Verbatim(if self.source.is_secret() { content.secret() } else { content })))
     }
 
+    fn path(&self, entry: &Entry) -> Vec<u8> {
+        self.catalog.path(entry.id).into()
+    }
+
     fn properties(&self) -> Vec<(String, String)> {
         self.properties.clone()
     }

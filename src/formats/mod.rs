@@ -67,6 +67,9 @@ pub trait Archive: Send + Sync {
     /// Opens a file. Nothing is decoded yet.
     fn open(self: Arc<Self>, file: &Entry) -> Result<Box<dyn Member>>;
 
+    /// An entry's path, as the archive spells it.
+    fn path(&self, entry: &Entry) -> Vec<u8>;
+
     /// An entry's times.
     fn times(&self, _entry: &Entry) -> Result<Times> {
         Ok(Times::all(self.source().modified()))

@@ -98,7 +98,7 @@ pub struct Info {
 pub fn info_with<R>(path: &[u8], real: impl FnMut(&[u8]) -> Result<R>) -> Result<Served<R, Info>> {
     first(path, Want::Status, real, |place| {
         let (entry, id, times) = match place {
-            Some(Place { loaded, entry, .. }) => (entry, (loaded.device, entry.id + 1), loaded.archive.times(&entry)?),
+            Some(Place { loaded, entry }) => (entry, (loaded.device, entry.id + 1), loaded.archive.times(&entry)?),
             None => (
                 formats::Entry::plain(Kind::Directory, 0, 0),
                 (u64::MAX, crate::name::folded_hash(path)),
@@ -181,9 +181,7 @@ pub fn which(path: &[u8]) -> (Vec<Layer>, Result<()>) {
     let outcome = search(path, Want::Status, &mut |candidate| {
         let layer = match candidate {
             Candidate::Real(path) => os::status(path).about(path).map(|_| Layer::Real(path.into()))?,
-            Candidate::Member(place) => {
-                Layer::Member { archive: place.loaded.name().into(), member: place.path.into() }
-            }
+            Candidate::Member(place) => Layer::Member { archive: place.loaded.name().into(), member: place.path() },
             Candidate::TowardsMount(_) => Layer::MountPoint,
             Candidate::Passed(_) => return Ok(false),
         };

@@ -84,8 +84,8 @@ pub fn mount(path: &[u8], dir: &[u8]) -> Result<()> {
         Ok(Target::Archive { origin: Origin::of_file(path), nest: Vec::new(), inner: Vec::new() })
     };
     let packed = |place: Option<Place>| {
-        let Place { loaded, path: member, entry } =
-            place.ok_or_else(|| Error::invalid(path, "it is only a mount point"))?;
+        let place = place.ok_or_else(|| Error::invalid(path, "it is only a mount point"))?;
+        let (loaded, member, entry) = (place.loaded, &place.path()[..], place.entry);
         let nested = if entry.kind == Kind::File { loaded.nested(member, entry, true)? } else { None };
         let (loaded, inner) = nested.as_ref().map_or((loaded, member), |nested| (nested, &[]));
         Ok(Target::Archive { origin: loaded.origin.clone(), nest: loaded.nest.clone(), inner: inner.into() })

@@ -26,8 +26,14 @@ pub enum Want {
 /// An entry of an archive.
 pub struct Place<'a> {
     pub loaded: &'a Arc<Loaded>,
-    pub path: &'a [u8],
     pub entry: Entry,
+}
+
+impl Place<'_> {
+    /// Its path in its archive.
+    pub fn path(&self) -> Vec<u8> {
+        self.loaded.archive.path(&self.entry)
+    }
 }
 
 pub enum Candidate<'a> {
@@ -230,7 +236,7 @@ impl Search<'_> {
     #[inline]
     fn in_archive(&mut self, loaded: &Arc<Loaded>, path: &[u8], is_dir: bool) -> Result<bool> {
         let candidate = match loaded.archive.find(path, self.case)? {
-            Some(entry) if !is_dir || entry.kind == Kind::Directory => Candidate::Member(Place { loaded, path, entry }),
+            Some(entry) if !is_dir || entry.kind == Kind::Directory => Candidate::Member(Place { loaded, entry }),
             _ => Candidate::Passed(loaded),
         };
         if (self.seeker)(candidate)? {

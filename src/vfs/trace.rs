@@ -51,7 +51,7 @@ impl<'a> Trace<'a> {
 fn describe(candidate: &Candidate) -> String {
     match candidate {
         Candidate::Real(path) => format!("real file {}", Shown(path)),
-        Candidate::Member(place) => format!("archive {}, member {}", Shown(place.loaded.name()), Shown(place.path)),
+        Candidate::Member(place) => format!("archive {}, member {}", Shown(place.loaded.name()), Shown(&place.path())),
         Candidate::TowardsMount(_) => "mount point".into(),
         Candidate::Passed(loaded) => format!("archive {}", Shown(loaded.name())),
     }

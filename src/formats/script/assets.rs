@@ -3,8 +3,7 @@
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use hashbrown::HashMap;
-use libyaml_safer::{EventData, Parser, ScalarStyle};
-use std::io::{Chain, Read};
+use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -58,36 +57,34 @@ fn decode_base64(text: &str, into: &mut Vec<u8>) -> bool {
 }
 
 struct Reader<'a> {
-    parser: Parser<Chain<&'a [u8], &'a [u8]>>,
+    parser: Parser<'a, StrInput<'a>>,
     /// The number of the text's first line in the script.
     first_line: usize,
     line: usize,
-    anchors: HashMap<String, Rc<Scalar>>,
+    anchors: HashMap<usize, Rc<Scalar>>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn fault(&self, cause: &str) -> String {
         format!("line {}: {cause}", self.line)
     }
 
-    fn next(&mut self) -> Result<EventData, String> {
-        let event = self.parser.parse();
-        let mark = event.as_ref().map_or_else(|error| error.problem_mark(), |event| Some(event.start_mark));
-        self.line = mark.map_or(self.line, |mark| self.first_line + mark.line as usize);
-        event.map(|event| event.data).map_err(|error| self.fault(&format!("not valid YAML: {}", error.problem())))
+    fn next(&mut self) -> Result<Event<'a>, String> {
+        let Some(event) = self.parser.next_event() else { return Ok(Event::StreamEnd) };
+        let line = event.as_ref().map_or_else(|error| error.marker().line(), |(_, span)| span.start.line());
+        self.line = self.first_line + line.saturating_sub(1);
+        event.map(|(event, _)| event).map_err(|error| self.fault(&format!("not valid YAML: {}", error.info())))
     }
 
     /// The next key or value; `None` at the end of the map.
     fn scalar(&mut self) -> Result<Option<Rc<Scalar>>, String> {
         match self.next()? {
-            EventData::MappingEnd => Ok(None),
-            EventData::Alias { anchor } => {
-                self.anchors.get(&anchor).cloned().map(Some).ok_or_else(|| self.fault("an alias has no anchor"))
-            }
-            EventData::Scalar { anchor, tag, value, style, .. } => {
-                let is_binary = matches!(tag.as_deref(), Some("!binary" | "tag:yaml.org,2002:binary"));
-                let scalar = Rc::new(Scalar { text: value, is_binary, style, place: Default::default() });
-                self.anchors.extend(anchor.map(|anchor| (anchor, scalar.clone())));
+            Event::MappingEnd => Ok(None),
+            Event::Alias(anchor) if self.anchors.contains_key(&anchor) => Ok(self.anchors.get(&anchor).cloned()),
+            Event::Scalar(text, style, anchor, tag) => {
+                let is_binary = tag.is_some_and(|tag| tag.suffix == "binary");
+                let scalar = Rc::new(Scalar { text: text.into(), is_binary, style, place: Default::default() });
+                self.anchors.extend((anchor != 0).then(|| (anchor, scalar.clone())));
                 Ok(Some(scalar))
             }
             _ => Err(self.fault("expected a file name or Base64 text, not a list or a map")),
@@ -95,22 +92,28 @@ impl Reader<'_> {
     }
 }
 
+fn is_nothing(text: &str, style: ScalarStyle) -> bool {
+    style == ScalarStyle::Plain && matches!(text, "" | "~")
+}
+
 /// Reads the first document of `text`, which starts at line `first_line` of the script.
 pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
-    let mut reader = Reader { parser: Parser::new(), first_line, line: first_line, anchors: HashMap::new() };
-    // The parser can cope with neither broken UTF-8 nor a last line that has no end.
-    if let Err(error) = str::from_utf8(text) {
-        reader.line += memchr::memchr_iter(b'\n', &text[..error.valid_up_to()]).count();
-        return Err(reader.fault("not UTF-8"));
-    }
-    reader.parser.set_input(text.chain(b"\n".as_slice()));
+    let line_at = |offset| first_line + memchr::memchr_iter(b'\n', &text[..offset]).count();
+    let yaml = str::from_utf8(text).map_err(|error| format!("line {}: not UTF-8", line_at(error.valid_up_to())))?;
+    // Ruby reads, and once wrote, a closing quote at the start of a line, where the standard wants it indented.
+    let lone_quotes =
+        yaml.match_indices("\n'").filter(|(at, _)| matches!(text.get(at + 2), None | Some(b'\r' | b'\n')));
+    let cuts: Vec<_> = [0].into_iter().chain(lone_quotes.map(|(at, _)| at + 1)).chain([yaml.len()]).collect();
+    let yaml = cuts.windows(2).map(|cut| &yaml[cut[0]..cut[1]]).collect::<Vec<_>>().join(" ");
+    let parser = Parser::new_from_str(yaml.trim_start_matches('\u{feff}'));
+    let mut reader = Reader { parser, first_line, line: first_line, anchors: HashMap::new() };
     let mut assets = Assets { is_pure: matches!(text.trim_ascii(), b"" | b"---"), ..Assets::default() };
     loop {
         match reader.next()? {
-            EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
-            EventData::MappingStart { .. } => break,
-            EventData::StreamEnd => return Ok(assets),
-            EventData::Scalar { value, style: ScalarStyle::Plain, .. } if value.is_empty() => return Ok(assets),
+            Event::StreamStart | Event::DocumentStart(_) => {}
+            Event::MappingStart(..) => break,
+            Event::StreamEnd => return Ok(assets),
+            Event::Scalar(text, style, ..) if is_nothing(&text, style) => return Ok(assets),
             _ => return Err(reader.fault("not a YAML map from file names to Base64")),
         }
     }
@@ -120,7 +123,7 @@ pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
         if key.text.len() > 2 * crate::name::MAX_PATH {
             return Err(reader.fault("a file name is longer than 4,095 bytes"));
         }
-        let value = reader.scalar()?.filter(|value| value.style != ScalarStyle::Plain || !value.text.is_empty());
+        let value = reader.scalar()?.filter(|value| !is_nothing(&value.text, value.style));
         let value = value.ok_or_else(|| reader.fault("a file name has no Base64 text"))?;
         let place = value.place.get_or_init(|| {
             let start = assets.bytes.len();
@@ -130,7 +133,7 @@ pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
         assets.files.push((name_of(&key, has_byte_escapes), place.clone()));
     }
     reader.next()?;
-    assets.is_pure &= matches!(reader.next(), Ok(EventData::StreamEnd));
+    assets.is_pure &= matches!(reader.next(), Ok(Event::StreamEnd));
     Ok(assets)
 }
 

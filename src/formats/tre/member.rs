@@ -180,7 +180,7 @@ impl Member for TreMember {
                 self.healed |= healed;
                 Ok(len)
             }
-            Err(error) => Err(error.in_member(&self.archive.path(self.record))),
+            Err(error) => Err(error.in_member(&self.archive.path_of(self.record))),
         }
     }
 

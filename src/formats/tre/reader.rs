@@ -67,7 +67,7 @@ impl Tre {
     }
 
     /// A record's path, for a message; as much of it as can be read.
-    pub(super) fn path(&self, mut record: Record) -> Vec<u8> {
+    pub(super) fn path_of(&self, mut record: Record) -> Vec<u8> {
         let mut path = Vec::new();
         while record.at != 0 && path.len() < name::MAX_PATH {
             let (Ok(name), Ok(parent)) = (self.name(&record), self.record(record.parent.into())) else { break };
@@ -139,7 +139,7 @@ impl Archive for Tre {
             if self.is_at(at, path)? {
                 return Ok(Some(record.entry()));
             }
-            if case == Case::Folded && folded.is_none() && case.same(&self.path(record), path) {
+            if case == Case::Folded && folded.is_none() && case.same(&self.path_of(record), path) {
                 folded = Some(record.entry());
             }
         }
@@ -167,9 +167,13 @@ impl Archive for Tre {
             return Err(self.index.inconsistent());
         }
         if let Some(feature) = record.codec.missing_feature() {
-            return Err(Error::not_built(self.source().name(), feature).in_member(&self.path(record)));
+            return Err(Error::not_built(self.source().name(), feature).in_member(&self.path_of(record)));
         }
         Ok(Box::new(TreMember::new(self, record)))
+    }
+
+    fn path(&self, entry: &Entry) -> Vec<u8> {
+        self.record(entry.id).map(|record| self.path_of(record)).unwrap_or_default()
     }
 
     fn times(&self, entry: &Entry) -> Result<Times> {

@@ -2,6 +2,7 @@
 
 use crate::formats::catalog::Catalog;
 use crate::formats::fields::Fields;
+use crate::name::forward_slashes;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
 use rawzip::time::ZipDateTimeKind;
@@ -114,7 +115,11 @@ pub fn read(structure: &Structure) -> Result<(Catalog, Vec<Item>)> {
     let mut records = structure.entries(&mut buffer);
     while let Some(record) = records.next_entry().map_err(|error| failure(source, error))? {
         let stored = record.file_path().as_bytes();
-        catalog.add(&name_of(&record, stored), matches!(stored.last(), Some(b'/' | b'\\')), items.len());
+        catalog.add(
+            &forward_slashes(&name_of(&record, stored)),
+            matches!(stored.last(), Some(b'/' | b'\\')),
+            items.len(),
+        );
         items.push(Item {
             place: record.wayfinder(),
             checksum: record.crc32(),
@@ -138,7 +143,7 @@ pub fn read(structure: &Structure) -> Result<(Catalog, Vec<Item>)> {
 }
 
 pub fn name_checksum(stored: &[u8]) -> u32 {
-    crc32fast::hash(&crate::name::forward_slashes(stored))
+    crc32fast::hash(&forward_slashes(stored))
 }
 
 /// UTF-8 if it can be, since many writers leave the flag clear; else the format's default, CP437.

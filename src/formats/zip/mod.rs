@@ -112,6 +112,10 @@ impl Archive for Zip {
         Ok(Box::new(ZipMember::new(self, item, file.id)))
     }
 
+    fn path(&self, entry: &Entry) -> Vec<u8> {
+        self.catalog.path(entry.id).into()
+    }
+
     fn times(&self, entry: &Entry) -> Result<Times> {
         let own = self.item(entry.id).map(|item| item.modified.seconds().saturating_mul(os::SECOND));
         Ok(Times::all(own.unwrap_or_else(|| self.source().modified())))

@@ -1,0 +1,279 @@
+//! TADS bundles: the original loaders' answers through the C interface, and writing.
+#![allow(unsafe_code)]
+
+mod common;
+
+use common::*;
+use ppfile::formats::tads::{Bundle, Payload};
+use ppfile::resources::{Options, ResourceSet};
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::path::Path;
+
+unsafe extern "C" {
+    fn res_set_open(path: *const c_char, options: *const c_void) -> *mut c_void;
+    fn res_set_close(set: *mut c_void);
+    fn res_lookup(set: *mut c_void, name: *const c_char, info: *mut [i64; 16]) -> c_int;
+    fn res_fopen(set: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn ppfread(buffer: *mut u8, size: usize, count: usize, stream: *mut c_void) -> usize;
+    fn ppfclose(stream: *mut c_void) -> c_int;
+}
+
+/// A resource through `res_fopen`, which must be what an old interpreter finds by `ResInfo`.
+fn fetch(game: &Path, name: &str) -> Option<Vec<u8>> {
+    let (game, name, mut info) = (CString::new(bytes_of(game)).unwrap(), CString::new(name).unwrap(), [0; 16]);
+    // SAFETY: the calls are made as the header says; a ResInfo starts with offset, size and container.
+    unsafe {
+        let set = res_set_open(game.as_ptr(), std::ptr::null());
+        assert!(!set.is_null(), "{game:?}");
+        let bytes = (res_lookup(set, name.as_ptr(), &mut info) == 0).then(|| {
+            let (file, mut bytes) = (res_fopen(set, name.as_ptr()), vec![0; info[1] as usize + 1]);
+            let len = ppfread(bytes.as_mut_ptr(), 1, bytes.len(), file);
+            bytes.truncate(len);
+            let container =
+                std::fs::read(std::ffi::CStr::from_ptr(info[2] as *const c_char).to_str().unwrap()).unwrap();
+            assert!(ppfclose(file) == 0 && container[info[0] as usize..][..info[1] as usize] == bytes);
+            bytes
+        });
+        res_set_close(set);
+        bytes
+    }
+}
+
+fn sample_file(name: &str) -> Vec<u8> {
+    std::fs::read(project("tests/data/tads").join(name)).unwrap()
+}
+
+/// The names and digests in a bundle's tables, duplicates and all.
+fn stored(bytes: &[u8]) -> Vec<(String, String)> {
+    let resources = Bundle::open(&source(bytes)).unwrap().unwrap().resources.into_iter();
+    let digest = |payload| {
+        if let Payload::Stored(place) = payload {
+            Some(sha256(&bytes[place.start as usize..place.end as usize]))
+        } else {
+            None
+        }
+    };
+    resources
+        .filter_map(|resource| Some((String::from_utf8(resource.name).unwrap(), digest(resource.payload)?)))
+        .collect()
+}
+
+#[test]
+fn every_stored_resource_is_found() {
+    for dir in [Some(project("tests/data/tads")), public_samples("tads")].into_iter().flatten() {
+        let rows = table(&dir.join("expected.tsv"));
+        for rows in rows.chunk_by(|a, b| a[0] == b[0]) {
+            // Alone, so that no numbered file hides anything.
+            let (place, bytes) = (Place::new(), std::fs::read(dir.join(&rows[0][0])).unwrap());
+            place.put("alone", &bytes);
+            assert_eq!(stored(&bytes), rows.iter().map(|row| (row[1].clone(), row[3].clone())).collect::<Vec<_>>());
+            for row in rows {
+                let winner = rows.iter().rfind(|other| other[1].eq_ignore_ascii_case(&row[1])).unwrap();
+                assert_eq!(sha256(&fetch(&place.path("alone"), &row[1]).unwrap()), winner[3], "{row:?}");
+                assert_eq!(sha256(&read(&open(&bytes).unwrap(), &row[1]).unwrap()), winner[3], "{row:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn lookups_and_links_match_the_original_loaders() {
+    let dir = project("tests/data/tads");
+    for row in table(&dir.join("lookup.tsv")).into_iter().chain(table(&dir.join("links.tsv"))) {
+        assert_eq!(
+            &fetch(&dir.join(&row[0]), &row[1]).map_or("-".into(), |bytes| sha256(&bytes)),
+            row.last().unwrap(),
+            "{row:?}"
+        );
+    }
+}
+
+#[test]
+fn a_link_cannot_lead_out() {
+    let place = Place::new();
+    place.put("secret", "secret");
+    for target in ["../secret", r"..\secret", place.path("secret").to_str().unwrap(), r"C:\secret"] {
+        let body = [b"\x01\0\x01x", &[target.len() as u8][..], target.as_bytes()].concat();
+        let block = [b"MREL", &(body.len() as u32).to_le_bytes()[..], &[0, 0], &body].concat();
+        place.put("game/a.t3", [&sample_file("nothing.3r0")[..69], &block, b"EOF \0\0\0\0\x01\0"].concat());
+        let set = ResourceSet::open(&bytes_of(&place.path("game/a.t3")), &Options::default()).unwrap();
+        says(&set.lookup(b"x").err().unwrap().to_string(), &["x: it links to", "refused"]);
+    }
+}
+
+#[test]
+fn games_bound_into_executables() {
+    let (place, game) = (Place::new(), sample_file("set/game.gam"));
+    let mut chunked = b"MZ\x00\x00\x01\x00".repeat(100);
+    for (tag, payload) in [(b"CLIB", &b"x"[..]), (b"TGAM", &game), (b"SAVX", b"yy")] {
+        let lead = chunked.len() as u32;
+        chunked.extend([&(!lead).to_le_bytes(), tag, payload].concat());
+        chunked.extend([(!(chunked.len() as u32)).to_le_bytes(), *tag, lead.to_le_bytes()].concat());
+    }
+    let older = [&b"MZ\x58\x00\x02\x00".repeat(100)[..], &(604 + game.len() as u32).to_le_bytes(), &game].concat();
+    place.put("play.rs9", sample_file("set/game.rs3"));
+    for executable in [chunked, older] {
+        place.put("play.exe", executable);
+        assert_eq!(fetch(&place.path("play.exe"), "title.png").unwrap(), sample_file("assets/base/title.png"));
+        assert_eq!(fetch(&place.path("play.exe"), "note.txt").unwrap(), sample_file("assets/r3/note.txt"));
+        place.fails("ppak rm play.exe title.png", &["bound into an executable"]);
+    }
+}
+
+#[test]
+fn every_truncation_is_an_error() {
+    for whole in ["set/game.gam", "set/game.t3", "links.t3", "xfcn.gam"].map(sample_file) {
+        for len in 13..whole.len() {
+            says(&Bundle::open(&source(&whole[..len])).err().unwrap().to_string(), &["memory: "]);
+        }
+    }
+}
+
+fn workshop() -> Place {
+    let place = Place::new();
+    place.ok(
+        r#"cp -R "$PROJECT"/tests/data/tads/. .; ln -s "$(command -v ppak)" tadsrsc; ln -s "$(command -v ppak)" t3res"#,
+    );
+    place
+}
+
+#[test]
+fn the_samples_own_commands_give_the_same_resources() {
+    let (place, recipe) = (workshop(), String::from_utf8(sample_file("README.txt")).unwrap());
+    let commands =
+        recipe.lines().filter(|line| ["cp ", "t3res ", "tadsrsc "].iter().any(|tool| line.starts_with(tool)));
+    // These two differ on purpose: names that differ only in case are an error here.
+    for command in commands.filter(|command| !command.contains("dups") && !command.contains("xfcn")) {
+        place.ok(&format!("PATH=.:$PATH; {command}"));
+    }
+    for name in
+        ["embedded.t3", "embedded.gam", "set/game.3r1", "set/game.rs0", "twoblocks.t3", "updated.gam", "nothing.rs0"]
+    {
+        assert_eq!(place.members(name), read_all(&open(&sample_file(name)).unwrap()), "{name}");
+    }
+    assert!(
+        place.get("embedded.t3") == sample_file("embedded.t3")
+            && place.get("embedded.gam").len() == sample_file("embedded.gam").len()
+    );
+    assert_eq!(
+        (&place.get("nothing.3r0")[69..], place.get("nothing.rs0").len()),
+        (&sample_file("nothing.3r0")[69..], 57)
+    );
+}
+
+#[test]
+fn editing_leaves_the_code_alone_and_no_dead_bytes() {
+    let place = workshop();
+    place.put_all(
+        "art",
+        &files([("a.png", b"aaaa"), ("sub/b.bin", b"b"), (".hidden", b"h"), (".system/CoverArt.png", b"c")]),
+    );
+    for game in ["plain.t3", "plain.gam", "xfcn.gam"] {
+        let (code, before) = (sample_file(game), place.members(game));
+        place.ok(&format!("ppak add {game} ./art"));
+        let (size, mut expected) = (
+            place.get(game).len(),
+            files([("art/a.png", b"aaaa"), ("art/sub/b.bin", b"b"), ("art/.system/CoverArt.png", b"c")]),
+        );
+        expected.extend(before);
+        assert_eq!(place.members(game), expected);
+        says(&place.ok(&format!("ppak add {game} art/sub/b.bin=ART/A.PNG")), &["replaced ART/A.PNG"]);
+        assert_eq!((place.get(game).len(), fetch(&place.path(game), "art/a.png").unwrap()), (size - 3, b"b".into()));
+        place.fails(&format!("ppak rm {game} art/a.png absent"), &["absent: no such resource"]);
+        place.ok(&format!("ppak rm {game} art/a.png art/sub/b.bin art/.system/CoverArt.png"));
+        // A TADS 2 game keeps an empty table.
+        let kept = if game == "plain.gam" { code.len() - 9 } else { code.len() };
+        assert!(place.get(game)[..kept] == code[..kept], "{game}");
+    }
+    place.ok("ppak add new.3r0 art=; ppak add new.RS9 art/sub=x/; ppak add links.t3 art/a.png=title.png");
+    assert_eq!(
+        (stored(&place.get("new.3r0"))[0].0.as_str(), place.members("new.RS9")),
+        ("a.png", files([("x/b.bin", b"b")]))
+    );
+    assert_eq!(
+        [
+            fetch(&place.path("links.t3"), "title.png").unwrap().len(),
+            fetch(&place.path("links.t3"), "Rooms/Cave.PNG").unwrap().len()
+        ],
+        [4, 79]
+    );
+}
+
+#[test]
+fn a_refused_edit_changes_nothing() {
+    let place = workshop();
+    place.ok("truncate -s 4G huge");
+    for game in ["embedded.t3", "embedded.gam"] {
+        place.fails(
+            &format!("ppak add {game} README.txt=dup.png links.tsv=DUP.png"),
+            &["dup.png and DUP.png differ only in case"],
+        );
+        place.fails(&format!("ppak add {game} README.txt={}", "n".repeat(256)), &[game, "255 bytes"]);
+        place.fails(&format!("ppak add {game} huge"), &[game, "4 GiB"]);
+        place.fails(&format!("./t3res {game} README.txt absent"), &["absent: No such file"]);
+        assert!(place.get(game) == sample_file(game));
+    }
+    place.fails("ppak add absent.t3 README.txt", &["absent.t3: No such file"]);
+}
+
+#[test]
+fn more_resources_than_one_block_holds() {
+    use ppfile::formats::tads::{Edit, Generation, Piece};
+    let place = Place::new();
+    let mut edit = Edit::create(&bytes_of(&place.path("a.3r0")), Generation::Tads3, &[b' '; 24]);
+    (0..66_000).for_each(|number| {
+        edit.insert(number.to_string().as_bytes(), false, Piece::Bytes(number.to_string().into())).unwrap()
+    });
+    edit.write().unwrap();
+    assert_eq!(
+        ["0", "65535", "65999"].map(|name| fetch(&place.path("a.3r0"), name).unwrap()),
+        ["0", "65535", "65999"].map(Vec::from)
+    );
+}
+
+#[test]
+fn the_old_command_lines() {
+    let place = workshop();
+    place.put_all("art", &files([("a", b"a"), ("b.bin", b"bb"), ("sub/c", b"ccc")]));
+    let names = |file: &str| place.members(file).into_keys().collect::<Vec<_>>().join(" ");
+    assert_eq!(place.ok("./tadsrsc plain art"), ". adding art/a (HTML)\n. adding art/b.bin (HTML)\n");
+    says(
+        &place.ok("./tadsrsc plain -ADD art/b.bin=art/a -delete art/b.bin absent -replace -recurse art/sub"),
+        &["is kept", "absent: no such"],
+    );
+    assert_eq!(place.members("plain.gam"), files([("art/a", b"a"), ("art/sub/c", b"ccc")]));
+    place.ok("./tadsrsc plain.gam -type xfcn art/b.bin=native");
+    says(
+        &place.ok("./tadsrsc plain.gam"),
+        &["\n\nFile type:     TADS game file\n", "\nXFCN          2   native\nHTML          1   art/a\n"],
+    );
+    says(
+        &place.ok("./tadsrsc -create new.rs0; ./tadsrsc new.rs0"),
+        &["TADS resource file", "No user resources found."],
+    );
+
+    assert_eq!(
+        place.ok("./t3res plain -norecurse art=x -recurse art/sub="),
+        "+ art/a (x/a)\n+ art/b.bin (x/b.bin)\n+ art/sub/c (c)\n"
+    );
+    place.ok("./t3res plain.t3 -delete art/a c");
+    assert_eq!(names("plain.t3"), "x/a x/b.bin");
+    place.put("list", "\u{feff}-type html\r\n\r\nart\\sub\\c\r\n art/a=my name \r\n");
+    place.ok("ppak tadsrsc -create new.rs1 @list");
+    assert_eq!(names("new.rs1"), "art/sub/c my name");
+}
+
+#[test]
+#[ignore = "needs Gargoyle"]
+fn a_real_interpreter_reads_what_we_wrote() {
+    let (place, big) = (workshop(), sample(1, 70_000));
+    place.put_all("art", &files([("big.wav", &big), ("sub/a.png", b"game"), ("b.txt", b"old")]));
+    place.put("names.txt", "big.wav\nSUB/A.PNG\nb.txt\ntitle.png\n");
+    place.ok(
+        "cp embedded.t3 game.t3; ppak add game.t3 art=; ppak rm game.t3 title.png; ppak add game.3r0 names.txt=b.txt",
+    );
+    place.run(r#"QT_QPA_PLATFORM=offscreen SDL_AUDIODRIVER=dummy /usr/libexec/gargoyle/tadsr "$PWD/game.t3" </dev/null >/dev/null 2>&1 &
+        for _ in $(seq 300); do grep -qs END result.txt && break; sleep 0.1; done; kill -9 $!"#);
+    let result = String::from_utf8(place.get("result.txt")).unwrap();
+    says(&result, &[&sha256(&big), &sha256(b"game"), &sha256(&place.get("names.txt")), "title.png\tMISSING", "END"]);
+}
