@@ -55,8 +55,9 @@ platforms: all
 	.ci/platforms
 
 bench: all
-	benches/yardstick/run
-	benches/wide/run
+	-benches/yardstick.py
+	benches/wide.py
+	$(CARGO) bench --locked --bench acquire
 
 clean:
 	$(CARGO) clean

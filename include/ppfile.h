@@ -31,6 +31,36 @@ struct dirent;
 #endif
 
 /**
+ * `ppStat.type`: a regular file.
+ */
+#define PPF_FILE 1
+
+/**
+ * `ppStat.type`: a directory.
+ */
+#define PPF_DIRECTORY 2
+
+/**
+ * `ppStat.type`: a device, FIFO or socket.
+ */
+#define PPF_OTHER 3
+
+/**
+ * `ppStat.flags`: it exists only in an archive or by a mount.
+ */
+#define PPF_PACKED 1
+
+/**
+ * `ppStat.flags`: it has the "compressed" attribute.
+ */
+#define PPF_COMPRESSED 2
+
+/**
+ * `ppStat.flags`: its content is encrypted.
+ */
+#define PPF_ENCRYPTED 4
+
+/**
  * `ppCipher.version`.
  */
 #define PPF_CIPHER_VERSION 1
@@ -54,76 +84,6 @@ struct dirent;
  * `ppCipherBlock.part`: a block of a file.
  */
 #define PPF_PART_DATA 2
-
-/**
- * `res_family`: bytes, for `res_fopen`.
- */
-#define RES_FAMILY_MEDIA 1
-
-/**
- * `res_family`: XML of your own shape.
- */
-#define RES_FAMILY_DATA 2
-
-/**
- * `res_family`: components with properties.
- */
-#define RES_FAMILY_ENTITY 3
-
-/**
- * `res_family`: items with properties and datasets.
- */
-#define RES_FAMILY_LIST 4
-
-/**
- * `res_family`: strings by locale.
- */
-#define RES_FAMILY_TEXT 5
-
-/**
- * `res_family`: global values.
- */
-#define RES_FAMILY_SETTINGS 6
-
-/**
- * `res_family`: an unparsed document, for `res_fopen`.
- */
-#define RES_FAMILY_XML 7
-
-/**
- * `res_family`: a name for several resources.
- */
-#define RES_FAMILY_COLLECTION 8
-
-/**
- * `ResProblem.kind`: a reference to an ID that is not in the index.
- */
-#define RES_PROBLEM_DANGLING_REFERENCE 1
-
-/**
- * `ResProblem.kind`: a reference to a string or item that its resource lacks.
- */
-#define RES_PROBLEM_DANGLING_ITEM 2
-
-/**
- * `ResProblem.kind`: an ID that is in the index, but not in its file.
- */
-#define RES_PROBLEM_UNDEFINED 3
-
-/**
- * `ResProblem.kind`: a file that is absent, unreadable or outside the root.
- */
-#define RES_PROBLEM_MISSING_FILE 4
-
-/**
- * `ResProblem.kind`: XML that is not well-formed, or an index entry that lacks a part.
- */
-#define RES_PROBLEM_MALFORMED 5
-
-/**
- * `ResProblem.kind`: a resource that your parser turned down.
- */
-#define RES_PROBLEM_REJECTED 6
 
 /**
  * `ppPackOptions.compression`: Zstandard.
@@ -211,34 +171,74 @@ struct dirent;
 #define RES_MEDIA_OGG_VORBIS 7
 
 /**
- * `ppStat.type`: a regular file.
+ * `res_family`: bytes, for `res_fopen`.
  */
-#define PPF_FILE 1
+#define RES_FAMILY_MEDIA 1
 
 /**
- * `ppStat.type`: a directory.
+ * `res_family`: XML of your own shape.
  */
-#define PPF_DIRECTORY 2
+#define RES_FAMILY_DATA 2
 
 /**
- * `ppStat.type`: a device, FIFO or socket.
+ * `res_family`: components with properties.
  */
-#define PPF_OTHER 3
+#define RES_FAMILY_ENTITY 3
 
 /**
- * `ppStat.flags`: it exists only in an archive or by a mount.
+ * `res_family`: items with properties and datasets.
  */
-#define PPF_PACKED 1
+#define RES_FAMILY_LIST 4
 
 /**
- * `ppStat.flags`: it has the "compressed" attribute.
+ * `res_family`: strings by locale.
  */
-#define PPF_COMPRESSED 2
+#define RES_FAMILY_TEXT 5
 
 /**
- * `ppStat.flags`: its content is encrypted.
+ * `res_family`: global values.
  */
-#define PPF_ENCRYPTED 4
+#define RES_FAMILY_SETTINGS 6
+
+/**
+ * `res_family`: an unparsed document, for `res_fopen`.
+ */
+#define RES_FAMILY_XML 7
+
+/**
+ * `res_family`: a name for several resources.
+ */
+#define RES_FAMILY_COLLECTION 8
+
+/**
+ * `ResProblem.kind`: a reference to an ID that is not in the index.
+ */
+#define RES_PROBLEM_DANGLING_REFERENCE 1
+
+/**
+ * `ResProblem.kind`: a reference to a string or item that its resource lacks.
+ */
+#define RES_PROBLEM_DANGLING_ITEM 2
+
+/**
+ * `ResProblem.kind`: an ID that is in the index, but not in its file.
+ */
+#define RES_PROBLEM_UNDEFINED 3
+
+/**
+ * `ResProblem.kind`: a file that is absent, unreadable or outside the root.
+ */
+#define RES_PROBLEM_MISSING_FILE 4
+
+/**
+ * `ResProblem.kind`: XML that is not well-formed, or an index entry that lacks a part.
+ */
+#define RES_PROBLEM_MALFORMED 5
+
+/**
+ * `ResProblem.kind`: a resource that your parser turned down.
+ */
+#define RES_PROBLEM_REJECTED 6
 
 /**
  * An XML element: a definition, component, item, dataset, property or setting. It lasts until its set is closed.
@@ -264,6 +264,78 @@ typedef struct ppFile ppFile;
  * The header of an archive, as keys and values.
  */
 typedef struct ppInfo ppInfo;
+
+/**
+ * What `ppstat` says. It has 128 bytes, laid out alike on every platform. Times are seconds since 1970.
+ */
+typedef struct ppStat {
+  /**
+   * The length in bytes, once decoded.
+   */
+  int64_t size;
+  /**
+   * The last write.
+   */
+  int64_t mtime;
+  /**
+   * The last read.
+   */
+  int64_t atime;
+  /**
+   * The last change of status.
+   */
+  int64_t ctime;
+  /**
+   * With `inode`, tells files apart.
+   */
+  uint64_t device;
+  /**
+   * See `device`.
+   */
+  uint64_t inode;
+  /**
+   * The nanoseconds of `mtime`.
+   */
+  uint32_t mtime_nsec;
+  /**
+   * The nanoseconds of `atime`.
+   */
+  uint32_t atime_nsec;
+  /**
+   * The nanoseconds of `ctime`.
+   */
+  uint32_t ctime_nsec;
+  /**
+   * Type and permissions, as in `st_mode`.
+   */
+  uint32_t mode;
+  /**
+   * `PPF_FILE`, `PPF_DIRECTORY` or `PPF_OTHER`.
+   */
+  uint32_t type;
+  /**
+   * `PPF_PACKED`, `PPF_COMPRESSED` and `PPF_ENCRYPTED`.
+   */
+  uint32_t flags;
+  /**
+   * Zero; room to grow.
+   */
+  uint64_t reserved[7];
+} ppStat;
+
+/**
+ * A file's bytes, from `ppf_load`.
+ */
+typedef struct ppData {
+  /**
+   * Read-only, with no NUL added.
+   */
+  const uint8_t *bytes;
+  /**
+   * How many there are.
+   */
+  size_t size;
+} ppData;
 
 /**
  * Which bytes a cipher is given.
@@ -316,62 +388,6 @@ typedef struct ppCipher {
    */
   void (*release)(void *user);
 } ppCipher;
-
-/**
- * What a reference leads to.
- */
-typedef struct ResTarget {
-  /**
-   * The resource.
-   */
-  const char *id;
-  /**
-   * A string, in the current locale; else NULL.
-   */
-  const char *text;
-  /**
-   * The definition, list item or string; NULL for media, xml and a whole text.
-   */
-  const struct ResElement *element;
-  /**
-   * One of `RES_FAMILY_*`.
-   */
-  int family;
-  /**
-   * Zero; room to grow.
-   */
-  void *reserved[4];
-} ResTarget;
-
-/**
- * Something that is wrong with the tree.
- */
-typedef struct ResProblem {
-  /**
-   * The resource that has it; empty if it is a whole file's.
-   */
-  const char *id;
-  /**
-   * The file to mend.
-   */
-  const char *file;
-  /**
-   * What is wrong.
-   */
-  const char *message;
-  /**
-   * The line in `file`.
-   */
-  int line;
-  /**
-   * One of `RES_PROBLEM_*`.
-   */
-  int kind;
-  /**
-   * Zero; room to grow.
-   */
-  void *reserved[4];
-} ResProblem;
 
 /**
  * How to pack. Start from all zeros, which are the defaults. Each list ends with NULL, or is NULL.
@@ -492,426 +508,64 @@ typedef struct ResInfo {
 } ResInfo;
 
 /**
- * What `ppstat` says. It has 128 bytes, laid out alike on every platform. Times are seconds since 1970.
+ * What a reference leads to.
  */
-typedef struct ppStat {
+typedef struct ResTarget {
   /**
-   * The length in bytes, once decoded.
+   * The resource.
    */
-  int64_t size;
+  const char *id;
   /**
-   * The last write.
+   * A string, in the current locale; else NULL.
    */
-  int64_t mtime;
+  const char *text;
   /**
-   * The last read.
+   * The definition, list item or string; NULL for media, xml and a whole text.
    */
-  int64_t atime;
+  const struct ResElement *element;
   /**
-   * The last change of status.
+   * One of `RES_FAMILY_*`.
    */
-  int64_t ctime;
-  /**
-   * With `inode`, tells files apart.
-   */
-  uint64_t device;
-  /**
-   * See `device`.
-   */
-  uint64_t inode;
-  /**
-   * The nanoseconds of `mtime`.
-   */
-  uint32_t mtime_nsec;
-  /**
-   * The nanoseconds of `atime`.
-   */
-  uint32_t atime_nsec;
-  /**
-   * The nanoseconds of `ctime`.
-   */
-  uint32_t ctime_nsec;
-  /**
-   * Type and permissions, as in `st_mode`.
-   */
-  uint32_t mode;
-  /**
-   * `PPF_FILE`, `PPF_DIRECTORY` or `PPF_OTHER`.
-   */
-  uint32_t type;
-  /**
-   * `PPF_PACKED`, `PPF_COMPRESSED` and `PPF_ENCRYPTED`.
-   */
-  uint32_t flags;
+  int family;
   /**
    * Zero; room to grow.
    */
-  uint64_t reserved[7];
-} ppStat;
+  void *reserved[4];
+} ResTarget;
 
 /**
- * A file's bytes, from `ppf_load`.
+ * Something that is wrong with the tree.
  */
-typedef struct ppData {
+typedef struct ResProblem {
   /**
-   * Read-only, with no NUL added.
+   * The resource that has it; empty if it is a whole file's.
    */
-  const uint8_t *bytes;
+  const char *id;
   /**
-   * How many there are.
+   * The file to mend.
    */
-  size_t size;
-} ppData;
+  const char *file;
+  /**
+   * What is wrong.
+   */
+  const char *message;
+  /**
+   * The line in `file`.
+   */
+  int line;
+  /**
+   * One of `RES_PROBLEM_*`.
+   */
+  int kind;
+  /**
+   * Zero; room to grow.
+   */
+  void *reserved[4];
+} ResProblem;
 
 #ifdef __cplusplus
 extern "C" {
 #endif /* __cplusplus */
-
-/**
- * Describes this thread's last failure: the file, and the cause. It is empty if there has been none.
- *
- * The text lasts until this thread calls this again. Like `errno`, it is not cleared by a success.
- */
-const char *ppf_last_error(void);
-
-/**
- * The library's version, such as "1.2.3".
- */
-const char *ppf_version(void);
-
-/**
- * `ppfopen`, but a true `FILE *` for code that is already compiled. Close it with `fclose`.
- *
- * For a real file this is plain `fopen`. On Windows a member is first copied to a temporary file that has no name.
- */
-FILE *ppf_open_stdio(const char *path, const char *mode);
-
-/**
- * Registers a cipher; the table is copied. 0 or -1. An id may be registered once for each key.
- *
- * Reading tries each that has the archive's id, newest first. Packing uses the newest.
- */
-int ppf_register_cipher(const struct ppCipher *table);
-
-/**
- * Forgets the ciphers with this id; `PPF_CIPHER_BUILTIN` forgets all keys. 0, or -1 and ENOENT.
- *
- * Streams that are open stay readable. A key is wiped when the last of them closes.
- */
-int ppf_unregister_cipher(uint32_t id);
-
-/**
- * Adds a key of 32 bytes for the built-in cipher; it is copied. 0 or -1. Keys that were set earlier still count.
- */
-int ppf_set_key(const void *key, size_t length);
-
-/**
- * `opendir`, in the tree that `ppfopen` sees: each name once, whichever layers have it.
- */
-struct ppDir *ppopendir(const char *path);
-
-/**
- * `readdir`: the platform's own `struct dirent`, "." and ".." included. It lasts until the next call on `dir`.
- */
-struct dirent *ppreaddir(struct ppDir *dir);
-
-/**
- * `ppreaddir` for glibc with `_FILE_OFFSET_BITS=64`. This header chooses it when that is due.
- */
-struct dirent *ppreaddir64(struct ppDir *dir);
-
-/**
- * `ppreaddir` for languages that do not know `struct dirent`: the next name, or NULL. `is_directory` may be NULL.
- */
-const char *ppf_next_name(struct ppDir *dir, int *is_directory);
-
-/**
- * `closedir`.
- */
-int ppclosedir(struct ppDir *dir);
-
-/**
- * Its tag.
- */
-const char *res_element_name(const struct ResElement *element);
-
-/**
- * The text directly in it, trimmed, in UTF-8.
- */
-const char *res_element_text(const struct ResElement *element);
-
-/**
- * Its text as a decimal number, or a hexadecimal one after "0x". 0, or -1 with `value` untouched.
- */
-int res_element_number(const struct ResElement *element, double *value);
-
-/**
- * Its text, "true" or "false" in any case, as 1 or 0. 0, or -1 with `value` untouched.
- */
-int res_element_boolean(const struct ResElement *element, int *value);
-
-/**
- * An attribute's value, such as a component's "classID" or an item's "id", or NULL.
- */
-const char *res_element_attribute(const struct ResElement *element, const char *name);
-
-/**
- * The name of its attribute with this index, or NULL past the last.
- */
-const char *res_element_attribute_at(const struct ResElement *element, size_t index);
-
-/**
- * Its first child with this tag, or its first child if `name` is NULL.
- */
-const struct ResElement *res_element_child(const struct ResElement *element, const char *name);
-
-/**
- * The next element with the same parent: the next component, item, dataset or property.
- */
-const struct ResElement *res_element_next(const struct ResElement *element);
-
-/**
- * The file that it stands in. `line` may be NULL.
- */
-const char *res_element_file(const struct ResElement *element, int *line);
-
-/**
- * An entity's component of this class, or its first if `class_id` is NULL.
- */
-const struct ResElement *res_component(const struct ResElement *entity, const char *class_id);
-
-/**
- * A list item's dataset of this name, or its first if `name` is NULL.
- */
-const struct ResElement *res_dataset(const struct ResElement *item, const char *name);
-
-/**
- * A property of a component, item, dataset or data resource; for an entity, of the first component that has it.
- */
-const struct ResElement *res_property(const struct ResElement *element, const char *name);
-
-/**
- * Reads the header of an archive in any format. NULL on failure.
- *
- * Every archive has the key "format". A .tre has "name", "version", "copyright", "created" (seconds since 1970),
- * "requires" and "recommends" (library versions), and then its free pairs.
- */
-struct ppInfo *ppf_info_open(const char *archive);
-
-/**
- * The value for `key`, or NULL. It lasts until `ppf_info_close`.
- */
-const char *ppf_info_get(const struct ppInfo *info, const char *key);
-
-/**
- * The key with this index, or NULL past the last.
- */
-const char *ppf_info_key(const struct ppInfo *info, size_t index);
-
-/**
- * Frees a header. NULL is ignored.
- */
-void ppf_info_close(struct ppInfo *info);
-
-/**
- * Loads a resource and all that it refers to, or counts it again. 0 or -1. A failure changes no count.
- *
- * What is wrong with something that it refers to is no failure: see `res_problem`.
- */
-int res_acquire(struct ResSet *set, const char *id);
-
-/**
- * Undoes one `res_acquire`, and unloads all that nothing else holds. 0, or -1 and EINVAL if it was not acquired.
- */
-int res_release(struct ResSet *set, const char *id);
-
-/**
- * Its acquires plus the distinct loaded resources that refer to it; 0 when it is not loaded.
- */
-int res_refcount(struct ResSet *set, const char *id);
-
-/**
- * One of `RES_FAMILY_*`, or -1 if the index has no such ID.
- */
-int res_family(struct ResSet *set, const char *id);
-
-/**
- * The type of its group, or its kind of media ("image", "mp3"); empty if it has none; NULL for an unknown ID.
- */
-const char *res_type(struct ResSet *set, const char *id);
-
-/**
- * The ID of a collection's member, or NULL past the last. A substitution has one member: its present choice.
- */
-const char *res_member(struct ResSet *set, const char *id, size_t index);
-
-/**
- * Switches to a locale such as "de-AT". 0 or -1. Strings that were handed out stay valid, in the old language.
- */
-int res_set_locale(struct ResSet *set, const char *tag);
-
-/**
- * The string "resource/string" of a loaded text in UTF-8, or NULL. Each string falls back: de-AT, de, the default.
- */
-const char *res_text(struct ResSet *set, const char *id);
-
-/**
- * The definition of a loaded entity, list or data resource, or the item "list/item". NULL if there is none.
- */
-const struct ResElement *res_element(struct ResSet *set, const char *id);
-
-/**
- * Finds what a reference, "id" or "resource/item", leads to. It must be loaded. `target` may be NULL. 0 or -1.
- */
-int res_resolve(struct ResSet *set, const char *reference, struct ResTarget *target);
-
-/**
- * `res_resolve` for the reference in a property, such as `res_property(unit, "nameID")`.
- */
-int res_follow(struct ResSet *set, const struct ResElement *property, struct ResTarget *target);
-
-/**
- * A setting's element, for `res_element_text`, `res_element_number` or `res_element_boolean`. NULL if there is none.
- */
-const struct ResElement *res_setting(struct ResSet *set, const char *name);
-
-/**
- * Describes one of the problems found so far, oldest first. 0, or -1 past the last. Loading more may find more.
- */
-int res_problem(struct ResSet *set, size_t index, struct ResProblem *problem);
-
-/**
- * Sets the parser for data resources whose group has this type, in any case. `destroy` may be NULL. 0 or -1.
- *
- * `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object; NULL
- * turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
- */
-int res_register_parser(struct ResSet *set,
-                        const char *type,
-                        void *(*parse)(void *user,
-                                       struct ResSet *set,
-                                       const char *id,
-                                       const struct ResElement *definition),
-                        void (*destroy)(void *user, void *object),
-                        void *user);
-
-/**
- * The object that your parser made for a loaded data resource, until that is unloaded. NULL if there is none.
- */
-void *res_data(struct ResSet *set, const char *id);
-
-/**
- * Makes an archive, a Ruby script's assets or a directory appear at `dir`; NULL is the working directory. 0 or -1.
- *
- * Later mounts win, and real files win over all. Both paths are taken from the working directory as it is now.
- */
-int ppf_mount(const char *archive, const char *dir);
-
-/**
- * Undoes every mount of `archive`. Streams that are open stay readable. 0, or -1 and ENOENT.
- */
-int ppf_unmount(const char *archive);
-
-/**
- * Mounts the archive in a block of memory, which is not copied. `name` is for messages and `ppf_unmount`. 0 or -1.
- *
- * The block must stay as it is until it is unmounted and nothing of it is open. Then, or when mounting fails,
- * `release` is given the block, unless it is NULL: `free` will do.
- */
-int ppf_mount_memory(const char *name, const void *block, size_t size, const char *dir, void (*release)(void *block));
-
-/**
- * Mounts the archive that `ppak append` has added to the running program. 0 or -1. Unmount it as "self".
- */
-int ppf_mount_self(const char *dir);
-
-/**
- * Turns DOS-path mode on or off, and says what it was: case is ignored, and a backslash separates.
- *
- * It starts off, unless `PPFILE_DOS_PATHS=1` is in the environment. On Windows it is always on.
- */
-int ppf_set_dos_paths(int on);
-
-/**
- * Packs a directory, or another archive, into the .tre `archive`, on all cores. `options` may be NULL. 0 or -1.
- *
- * A failure leaves an old `archive` as it was.
- */
-int ppf_pack(const char *archive, const char *input, const struct ppPackOptions *options);
-
-/**
- * `fread`. Every byte has passed its checksum; a damaged block ends the read with EIO and the error flag.
- */
-size_t ppfread(void *buffer, size_t size, size_t count, struct ppFile *stream);
-
-/**
- * `fgetc`.
- */
-int ppfgetc(struct ppFile *stream);
-
-/**
- * `getc_unlocked`: for a thread that holds `ppflockfile`, or has the stream to itself.
- */
-int ppfgetc_unlocked(struct ppFile *stream);
-
-/**
- * `ungetc`. A member takes any number of bytes back.
- */
-int ppungetc(int byte, struct ppFile *stream);
-
-/**
- * `fgets`.
- */
-char *ppfgets(char *line, int size, struct ppFile *stream);
-
-/**
- * `getline`. The line comes from `malloc`, and is the caller's to `free`.
- */
-ptrdiff_t ppgetline(char **line, size_t *capacity, struct ppFile *stream);
-
-/**
- * Opens a TADS game with its resource files, or a Tetragon `resources.xml`. `options` may be NULL. NULL on failure.
- *
- * The path may lead into an archive. For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
- */
-struct ResSet *res_set_open(const char *path, const struct ResOptions *options);
-
-/**
- * Closes a set, releasing whatever is loaded. Streams from `res_fopen` stay readable. NULL is ignored.
- */
-void res_set_close(struct ResSet *set);
-
-/**
- * Finds a resource by its TADS name or Tetragon ID. `info` may be NULL. 0, or -1 and errno.
- *
- * It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
- */
-int res_lookup(struct ResSet *set, const char *name, struct ResInfo *info);
-
-/**
- * Opens what `res_lookup` finds, as with the mode "rb". NULL on failure.
- */
-struct ppFile *res_fopen(struct ResSet *set, const char *name);
-
-/**
- * How many resources are bundled (TADS) or indexed (Tetragon).
- */
-size_t res_count(struct ResSet *set);
-
-/**
- * The name or ID of one of them, or NULL past the last.
- */
-const char *res_at(struct ResSet *set, size_t index);
-
-/**
- * `stat`, in the tree that `ppfopen` sees.
- */
-int ppstat(const char *path, struct ppStat *status_out);
-
-/**
- * `access`. A packed file can be read; asking to write it gives EROFS.
- */
-int ppaccess(const char *path, int mode);
 
 /**
  * `fopen` that also sees into archives. A real file always wins, and writing always goes to a real file.
@@ -1007,14 +661,140 @@ int ppf_was_healed(struct ppFile *stream);
 uint64_t ppf_healed_reads(void);
 
 /**
- * TADS: a field of GameInfo.txt in UTF-8, such as "Name" or "IFID", or NULL.
+ * `fread`. Every byte has passed its checksum; a damaged block ends the read with EIO and the error flag.
  */
-const char *res_game_info(struct ResSet *set, const char *key);
+size_t ppfread(void *buffer, size_t size, size_t count, struct ppFile *stream);
 
 /**
- * TADS: the name of the cover art, for `res_lookup` or `res_fopen`, or NULL.
+ * `fgetc`.
  */
-const char *res_cover_art(struct ResSet *set);
+int ppfgetc(struct ppFile *stream);
+
+/**
+ * `getc_unlocked`: for a thread that holds `ppflockfile`, or has the stream to itself.
+ */
+int ppfgetc_unlocked(struct ppFile *stream);
+
+/**
+ * `ungetc`. A member takes any number of bytes back.
+ */
+int ppungetc(int byte, struct ppFile *stream);
+
+/**
+ * `fgets`.
+ */
+char *ppfgets(char *line, int size, struct ppFile *stream);
+
+/**
+ * `getline`. The line comes from `malloc`, and is the caller's to `free`.
+ */
+ptrdiff_t ppgetline(char **line, size_t *capacity, struct ppFile *stream);
+
+/**
+ * `fwrite`.
+ */
+size_t ppfwrite(const void *buffer, size_t size, size_t count, struct ppFile *stream);
+
+/**
+ * `fputc`.
+ */
+int ppfputc(int byte, struct ppFile *stream);
+
+/**
+ * `fputs`.
+ */
+int ppfputs(const char *text, struct ppFile *stream);
+
+/**
+ * `fflush`. NULL flushes every real file of the process, as it does there.
+ */
+int ppfflush(struct ppFile *stream);
+
+/**
+ * `stat`, in the tree that `ppfopen` sees.
+ */
+int ppstat(const char *path, struct ppStat *status_out);
+
+/**
+ * `access`. A packed file can be read; asking to write it gives EROFS.
+ */
+int ppaccess(const char *path, int mode);
+
+/**
+ * `opendir`, in the tree that `ppfopen` sees: each name once, whichever layers have it.
+ */
+struct ppDir *ppopendir(const char *path);
+
+/**
+ * `readdir`: the platform's own `struct dirent`, "." and ".." included. It lasts until the next call on `dir`.
+ */
+struct dirent *ppreaddir(struct ppDir *dir);
+
+/**
+ * `ppreaddir` for glibc with `_FILE_OFFSET_BITS=64`. This header chooses it when that is due.
+ */
+struct dirent *ppreaddir64(struct ppDir *dir);
+
+/**
+ * `ppreaddir` for languages that do not know `struct dirent`: the next name, or NULL. `is_directory` may be NULL.
+ */
+const char *ppf_next_name(struct ppDir *dir, int *is_directory);
+
+/**
+ * `closedir`.
+ */
+int ppclosedir(struct ppDir *dir);
+
+/**
+ * Describes this thread's last failure: the file, and the cause. It is empty if there has been none.
+ *
+ * The text lasts until this thread calls this again. Like `errno`, it is not cleared by a success.
+ */
+const char *ppf_last_error(void);
+
+/**
+ * The library's version, such as "1.2.3".
+ */
+const char *ppf_version(void);
+
+/**
+ * `ppfopen`, but a true `FILE *` for code that is already compiled. Close it with `fclose`.
+ *
+ * For a real file this is plain `fopen`. On Windows a member is first copied to a temporary file that has no name.
+ */
+FILE *ppf_open_stdio(const char *path, const char *mode);
+
+/**
+ * Makes an archive, a Ruby script's assets or a directory appear at `dir`; NULL is the working directory. 0 or -1.
+ *
+ * Later mounts win, and real files win over all. Both paths are taken from the working directory as it is now.
+ */
+int ppf_mount(const char *archive, const char *dir);
+
+/**
+ * Undoes every mount of `archive`. Streams that are open stay readable. 0, or -1 and ENOENT.
+ */
+int ppf_unmount(const char *archive);
+
+/**
+ * Mounts the archive in a block of memory, which is not copied. `name` is for messages and `ppf_unmount`. 0 or -1.
+ *
+ * The block must stay as it is until it is unmounted and nothing of it is open. Then, or when mounting fails,
+ * `release` is given the block, unless it is NULL: `free` will do.
+ */
+int ppf_mount_memory(const char *name, const void *block, size_t size, const char *dir, void (*release)(void *block));
+
+/**
+ * Mounts the archive that `ppak append` has added to the running program. 0 or -1. Unmount it as "self".
+ */
+int ppf_mount_self(const char *dir);
+
+/**
+ * Turns DOS-path mode on or off, and says what it was: case is ignored, and a backslash separates.
+ *
+ * It starts off, unless `PPFILE_DOS_PATHS=1` is in the environment. On Windows it is always on.
+ */
+int ppf_set_dos_paths(int on);
 
 /**
  * All of a file, checked, until `ppf_unload`. NULL on failure.
@@ -1051,24 +831,244 @@ int ppf_release_path(const char *real_path);
 void ppf_allow_decrypted_on_disk(int allowed);
 
 /**
- * `fwrite`.
+ * Reads the header of an archive in any format. NULL on failure.
+ *
+ * Every archive has the key "format". A .tre has "name", "version", "copyright", "created" (seconds since 1970),
+ * "requires" and "recommends" (library versions), and then its free pairs.
  */
-size_t ppfwrite(const void *buffer, size_t size, size_t count, struct ppFile *stream);
+struct ppInfo *ppf_info_open(const char *archive);
 
 /**
- * `fputc`.
+ * The value for `key`, or NULL. It lasts until `ppf_info_close`.
  */
-int ppfputc(int byte, struct ppFile *stream);
+const char *ppf_info_get(const struct ppInfo *info, const char *key);
 
 /**
- * `fputs`.
+ * The key with this index, or NULL past the last.
  */
-int ppfputs(const char *text, struct ppFile *stream);
+const char *ppf_info_key(const struct ppInfo *info, size_t index);
 
 /**
- * `fflush`. NULL flushes every real file of the process, as it does there.
+ * Frees a header. NULL is ignored.
  */
-int ppfflush(struct ppFile *stream);
+void ppf_info_close(struct ppInfo *info);
+
+/**
+ * Registers a cipher; the table is copied. 0 or -1. An id may be registered once for each key.
+ *
+ * Reading tries each that has the archive's id, newest first. Packing uses the newest.
+ */
+int ppf_register_cipher(const struct ppCipher *table);
+
+/**
+ * Forgets the ciphers with this id; `PPF_CIPHER_BUILTIN` forgets all keys. 0, or -1 and ENOENT.
+ *
+ * Streams that are open stay readable. A key is wiped when the last of them closes.
+ */
+int ppf_unregister_cipher(uint32_t id);
+
+/**
+ * Adds a key of 32 bytes for the built-in cipher; it is copied. 0 or -1. Keys that were set earlier still count.
+ */
+int ppf_set_key(const void *key, size_t length);
+
+/**
+ * Packs a directory, or another archive, into the .tre `archive`, on all cores. `options` may be NULL. 0 or -1.
+ *
+ * A failure leaves an old `archive` as it was.
+ */
+int ppf_pack(const char *archive, const char *input, const struct ppPackOptions *options);
+
+/**
+ * Opens a TADS game with its resource files, or a Tetragon `resources.xml`. `options` may be NULL. NULL on failure.
+ *
+ * The path may lead into an archive. For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
+ */
+struct ResSet *res_set_open(const char *path, const struct ResOptions *options);
+
+/**
+ * Closes a set, releasing whatever is loaded. Streams from `res_fopen` stay readable. NULL is ignored.
+ */
+void res_set_close(struct ResSet *set);
+
+/**
+ * Finds a resource by its TADS name or Tetragon ID. `info` may be NULL. 0, or -1 and errno.
+ *
+ * It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
+ */
+int res_lookup(struct ResSet *set, const char *name, struct ResInfo *info);
+
+/**
+ * Opens what `res_lookup` finds, as with the mode "rb". NULL on failure.
+ */
+struct ppFile *res_fopen(struct ResSet *set, const char *name);
+
+/**
+ * How many resources are bundled (TADS) or indexed (Tetragon).
+ */
+size_t res_count(struct ResSet *set);
+
+/**
+ * The name or ID of one of them, or NULL past the last.
+ */
+const char *res_at(struct ResSet *set, size_t index);
+
+/**
+ * TADS: a field of GameInfo.txt in UTF-8, such as "Name" or "IFID", or NULL.
+ */
+const char *res_game_info(struct ResSet *set, const char *key);
+
+/**
+ * TADS: the name of the cover art, for `res_lookup` or `res_fopen`, or NULL.
+ */
+const char *res_cover_art(struct ResSet *set);
+
+/**
+ * Loads a resource and all that it refers to, or counts it again. 0 or -1. A failure changes no count.
+ *
+ * What is wrong with something that it refers to is no failure: see `res_problem`.
+ */
+int res_acquire(struct ResSet *set, const char *id);
+
+/**
+ * Undoes one `res_acquire`, and unloads all that nothing else holds. 0, or -1 and EINVAL if it was not acquired.
+ */
+int res_release(struct ResSet *set, const char *id);
+
+/**
+ * Its acquires plus the distinct loaded resources that refer to it; 0 when it is not loaded.
+ */
+int res_refcount(struct ResSet *set, const char *id);
+
+/**
+ * One of `RES_FAMILY_*`, or -1 if the index has no such ID.
+ */
+int res_family(struct ResSet *set, const char *id);
+
+/**
+ * The type of its group, or its kind of media ("image", "mp3"); empty if it has none; NULL for an unknown ID.
+ */
+const char *res_type(struct ResSet *set, const char *id);
+
+/**
+ * The ID of a collection's member, or NULL past the last. A substitution has one member: its present choice.
+ */
+const char *res_member(struct ResSet *set, const char *id, size_t index);
+
+/**
+ * Switches to a locale such as "de-AT". 0 or -1. Strings that were handed out stay valid, in the old language.
+ */
+int res_set_locale(struct ResSet *set, const char *tag);
+
+/**
+ * The string "resource/string" of a loaded text in UTF-8, or NULL. Each string falls back: de-AT, de, the default.
+ */
+const char *res_text(struct ResSet *set, const char *id);
+
+/**
+ * The definition of a loaded entity, list or data resource, or the item "list/item". NULL if there is none.
+ */
+const struct ResElement *res_element(struct ResSet *set, const char *id);
+
+/**
+ * Finds what a reference, "id" or "resource/item", leads to. It must be loaded. `target` may be NULL. 0 or -1.
+ */
+int res_resolve(struct ResSet *set, const char *reference, struct ResTarget *target);
+
+/**
+ * `res_resolve` for the reference in a property, such as `res_property(unit, "nameID")`.
+ */
+int res_follow(struct ResSet *set, const struct ResElement *property, struct ResTarget *target);
+
+/**
+ * A setting's element, for `res_element_text`, `res_element_number` or `res_element_boolean`. NULL if there is none.
+ */
+const struct ResElement *res_setting(struct ResSet *set, const char *name);
+
+/**
+ * Describes one of the problems found so far, oldest first. 0, or -1 past the last. Loading more may find more.
+ */
+int res_problem(struct ResSet *set, size_t index, struct ResProblem *problem);
+
+/**
+ * Sets the parser for data resources whose group has this type, in any case. `destroy` may be NULL. 0 or -1.
+ *
+ * `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object; NULL
+ * turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
+ */
+int res_register_parser(struct ResSet *set,
+                        const char *type,
+                        void *(*parse)(void *user,
+                                       struct ResSet *set,
+                                       const char *id,
+                                       const struct ResElement *definition),
+                        void (*destroy)(void *user, void *object),
+                        void *user);
+
+/**
+ * The object that your parser made for a loaded data resource, until that is unloaded. NULL if there is none.
+ */
+void *res_data(struct ResSet *set, const char *id);
+
+/**
+ * Its tag.
+ */
+const char *res_element_name(const struct ResElement *element);
+
+/**
+ * The text directly in it, trimmed, in UTF-8.
+ */
+const char *res_element_text(const struct ResElement *element);
+
+/**
+ * Its text as a decimal number, or a hexadecimal one after "0x". 0, or -1 with `value` untouched.
+ */
+int res_element_number(const struct ResElement *element, double *value);
+
+/**
+ * Its text, "true" or "false" in any case, as 1 or 0. 0, or -1 with `value` untouched.
+ */
+int res_element_boolean(const struct ResElement *element, int *value);
+
+/**
+ * An attribute's value, such as a component's "classID" or an item's "id", or NULL.
+ */
+const char *res_element_attribute(const struct ResElement *element, const char *name);
+
+/**
+ * The name of its attribute with this index, or NULL past the last.
+ */
+const char *res_element_attribute_at(const struct ResElement *element, size_t index);
+
+/**
+ * Its first child with this tag, or its first child if `name` is NULL.
+ */
+const struct ResElement *res_element_child(const struct ResElement *element, const char *name);
+
+/**
+ * The next element with the same parent: the next component, item, dataset or property.
+ */
+const struct ResElement *res_element_next(const struct ResElement *element);
+
+/**
+ * The file that it stands in. `line` may be NULL.
+ */
+const char *res_element_file(const struct ResElement *element, int *line);
+
+/**
+ * An entity's component of this class, or its first if `class_id` is NULL.
+ */
+const struct ResElement *res_component(const struct ResElement *entity, const char *class_id);
+
+/**
+ * A list item's dataset of this name, or its first if `name` is NULL.
+ */
+const struct ResElement *res_dataset(const struct ResElement *item, const char *name);
+
+/**
+ * A property of a component, item, dataset or data resource; for an entity, of the first component that has it.
+ */
+const struct ResElement *res_property(const struct ResElement *element, const char *name);
 
 #ifdef __cplusplus
 }

@@ -45,23 +45,66 @@ pub fn fold(name: &[u8]) -> Vec<u8> {
     folded
 }
 
-/// XXH3-64 of [`fold`]`(name)`.
-#[inline]
+/// `byte` in each of a word's eight places.
+const fn each(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Lowers eight ASCII characters at once.
+#[inline(always)]
+fn lower_word(word: u64) -> u64 {
+    let is_upper = word.wrapping_add(each(0x80 - b'A')) & !word.wrapping_add(each(0x7f - b'Z')) & each(0x80);
+    word | is_upper >> 2
+}
+
+/// XXH3-64 of [`fold`]`(name)`. Every open calls this, so plain names go a word at a time.
 pub fn folded_hash(name: &[u8]) -> u64 {
     use xxhash_rust::xxh3::xxh3_64;
-    let mut short = [0; 128];
-    match short.get_mut(..name.len()) {
-        Some(lower) if name.is_ascii() => {
-            lower.iter_mut().zip(name).for_each(|(to, from)| *to = from.to_ascii_lowercase());
-            xxh3_64(lower)
+    let ((words, rest), mut lower) = (name.as_chunks::<8>(), [[0; 8]; 16]);
+    if words.len() < lower.len() {
+        let mut all = match name.last_chunk() {
+            Some(&last) => u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len()),
+            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        lower[words.len()] = lower_word(all).to_le_bytes();
+        for (to, &word) in lower.iter_mut().zip(words) {
+            all |= u64::from_le_bytes(word);
+            *to = lower_word(u64::from_le_bytes(word)).to_le_bytes();
         }
-        _ => xxh3_64(&fold(name)),
+        if all & each(0x80) == 0 {
+            return xxh3_64(&lower.as_flattened()[..name.len()]);
+        }
+    }
+    xxh3_64(&fold(name))
+}
+
+/// A path that is looked up in archives, with its [`folded_hash`].
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    /// [Clean](is_clean), or empty for the root.
+    pub path: &'a [u8],
+    /// Of `path`.
+    pub hash: u64,
+    /// How it is compared.
+    pub case: Case,
+}
+
+impl<'a> Query<'a> {
+    /// Hashes `path`.
+    #[inline(always)]
+    pub fn new(path: &'a [u8], case: Case) -> Self {
+        Self { path, hash: folded_hash(path), case }
     }
 }
 
 /// The non-empty parts between slashes.
 pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.split(|&byte| byte == b'/').filter(|part| !part.is_empty())
+}
+
+/// `path` without `.` and spare slashes.
+pub fn without_dots(path: &[u8]) -> Vec<u8> {
+    components(path).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/')
 }
 
 /// `a/b/c` gives `a` and `b/c`.
@@ -102,11 +145,25 @@ pub fn is_component(name: &[u8]) -> bool {
 /// Whether `path` is components with single slashes between them, and nothing else.
 #[inline]
 pub fn is_clean(path: &[u8]) -> bool {
-    // Anything odd starts with a slash or a dot at the head of a component; the fold has no branch and vectorises.
-    let odd = |before: u8, byte: u8| (byte == 0) | ((before == b'/') & ((byte == b'/') | (byte == b'.')));
-    let [first, rest @ ..] = path else { return false };
-    let suspect = path.iter().zip(rest).fold(odd(b'/', *first), |any, (&before, &byte)| any | odd(before, byte));
-    !path.ends_with(b"/") && (!suspect || path.split(|&byte| byte == b'/').all(is_component))
+    // Anything odd is a NUL, or a slash or a dot after a slash. Most paths are cleared a word at a time.
+    let has_zero = |word: u64| word.wrapping_sub(each(1)) & !word & each(0x80) != 0;
+    let is_odd = |&[first, rest @ ..]: &[u8; 9]| {
+        let (after, before) = (u64::from_le_bytes(rest), u64::from_le_bytes(rest) << 8 | u64::from(first));
+        has_zero(after) | has_zero((before ^ each(b'/')) | ((after | each(1)) ^ each(b'/')))
+    };
+    let mut rest = path;
+    while rest.first_chunk().is_some_and(|chunk| !is_odd(chunk)) {
+        rest = &rest[8..];
+    }
+    let is_plain = rest.len() < 9
+        && path.last_chunk().is_some_and(|last| !is_odd(last) && last[8] != b'/')
+        && !matches!(path[0], b'/' | b'.' | 0);
+    is_plain || path.split(|&byte| byte == b'/').all(is_component)
+}
+
+/// `items` in order. It is a heap sort, which costs the library less code than the usual one would for each type.
+pub(crate) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    std::collections::BinaryHeap::from(Vec::from_iter(items)).into_sorted_vec()
 }
 
 /// `path` with each `\` turned into `/`.
@@ -151,6 +208,19 @@ mod tests {
     fn folding_is_the_same_with_every_unicode_version() {
         let letters: String = ('\0'..'\u{3000}').collect();
         assert_eq!(crc32fast::hash(&fold(letters.as_bytes())), 2_306_830_540);
+    }
+
+    #[test]
+    fn word_at_a_time_agrees_with_byte_at_a_time() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for round in 0..100_000 {
+            let letters =
+                if round % 2 == 0 { &b"@AZ[`az{09-~\x7f/./"[..] } else { b"aaaaaaaaaaaaaaaaaaaaQ/./\0\xc3\x89" };
+            let name: Vec<u8> =
+                (0..random.usize(..[12, 30, 140][round % 3])).map(|_| letters[random.usize(..letters.len())]).collect();
+            assert_eq!(folded_hash(&name), xxhash_rust::xxh3::xxh3_64(&fold(&name)), "{name:?}");
+            assert_eq!(is_clean(&name), name.split(|&byte| byte == b'/').all(is_component), "{name:?}");
+        }
     }
 
     #[test]

@@ -2,21 +2,21 @@
 
 use crate::error::Context;
 use crate::ffi::boundary::guard;
+use crate::ffi::registry::Registry;
 use crate::ffi::streams::seek_from;
 use crate::os::cookie::{self, Cookie};
-use crate::os::{self, Shared, cfile};
+use crate::os::{self, cfile};
 use crate::stream::Reader;
 use crate::vfs::{self, Served};
 use crate::{Error, Result};
 use libc::{FILE, c_int};
-use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::fd::AsRawFd;
 
 /// The address of each stream's bridge, by the address of the stream.
-static BRIDGES: Shared<BTreeMap<usize, usize>> = Shared::new(BTreeMap::new());
+static BRIDGES: Registry<usize> = Registry::new();
 
 /// What a stream reads. It is a real file only after `freopen`.
 pub type Content = Served<File, Result<Reader>>;
@@ -59,7 +59,7 @@ impl Cookie for Bridge {
 
 impl Drop for Bridge {
     fn drop(&mut self) {
-        BRIDGES.write(|bridges| bridges.remove(&self.file));
+        BRIDGES.remove(self.file);
     }
 }
 
@@ -68,17 +68,17 @@ pub fn open(path: &[u8], reader: Result<Reader>, _letters: &CStr) -> Result<*mut
         cookie::open(Bridge { file: 0, path: path.into(), content: Served::Packed(reader), copy: None })?;
     // SAFETY: nobody else has the stream yet.
     unsafe { (*bridge).file = file.addr() };
-    BRIDGES.write(|bridges| bridges.insert(file.addr(), bridge.expose_provenance()));
+    BRIDGES.insert(file.addr(), bridge.expose_provenance());
     Ok(file)
 }
 
 pub fn is_bridge(file: *mut FILE) -> bool {
-    BRIDGES.read(|bridges| bridges.contains_key(&file.addr()))
+    BRIDGES.get(file.addr()).is_some()
 }
 
 /// Runs `work` on the bridge behind `file`, if that is one of ours.
 unsafe fn with_bridge<T>(file: *mut FILE, work: impl FnOnce(&mut Bridge) -> T) -> Option<T> {
-    let bridge = std::ptr::with_exposed_provenance_mut(BRIDGES.read(|bridges| bridges.get(&file.addr()).copied())?);
+    let bridge = std::ptr::with_exposed_provenance_mut(BRIDGES.get(file.addr())?);
     // SAFETY: the stream is open, so its bridge lives; and with the stream locked no callback runs.
     unsafe {
         cfile::lock(file);

@@ -5,14 +5,14 @@ use super::boundary::{bytes, c_str, call, status};
 use super::bridge::member;
 use super::directories::{Listing, dirent};
 use super::handle::{Window, open_with, parse_mode};
+use super::registry::Registry;
 use super::status::ppStat;
-use crate::os::{self, Shared, cfile};
+use crate::os::{self, cfile};
 use crate::stream::Access;
 use crate::vfs::{self, Served};
 use crate::{Error, Result};
 use libc::{FILE, c_char, c_int, c_long, c_void};
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -161,7 +161,7 @@ struct Directory {
 }
 
 /// By address. A `DIR *` that is not here is the C library's, from `fdopendir` or from code built without the header.
-static DIRECTORIES: Shared<BTreeMap<usize, Arc<Mutex<Directory>>>> = Shared::new(BTreeMap::new());
+static DIRECTORIES: Registry<Arc<Mutex<Directory>>> = Registry::new();
 
 /// What `native.c` asks of a directory.
 #[repr(C)]
@@ -189,7 +189,7 @@ pub unsafe extern "C" fn ppf_libc_opendir(path: *const c_char) -> *mut c_void {
             real: None,
         }));
         let address = Arc::as_ptr(&directory).cast_mut().cast::<c_void>();
-        DIRECTORIES.write(|all| all.insert(address.addr(), directory));
+        DIRECTORIES.insert(address.addr(), directory);
         Ok(address)
     })
 }
@@ -202,7 +202,7 @@ pub unsafe extern "C" fn ppf_internal_directory(
     number: &mut c_long,
     entry: &mut *mut dirent,
 ) -> c_int {
-    let Some(directory) = DIRECTORIES.read(|all| all.get(&dir.addr()).cloned()) else { return 0 };
+    let Some(directory) = DIRECTORIES.get(dir.addr()) else { return 0 };
     let failed = status(|| {
         let directory = &mut *directory.lock();
         match request {
@@ -223,7 +223,7 @@ pub unsafe extern "C" fn ppf_internal_directory(
             }
             #[cfg(windows)]
             Request::Descriptor => return Err(Error::os(libc::ENOTSUP, &directory.path)),
-            Request::Close => drop(DIRECTORIES.write(|all| all.remove(&dir.addr()))),
+            Request::Close => drop(DIRECTORIES.remove(dir.addr())),
         }
         Ok(())
     });

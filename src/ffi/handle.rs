@@ -9,6 +9,7 @@ use crate::{Error, Result};
 use libc::FILE;
 use parking_lot::lock_api::RawReentrantMutex;
 use parking_lot::{RawMutex, RawThreadId};
+use smallvec::SmallVec;
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::CStr;
 use std::ptr;
@@ -55,7 +56,7 @@ pub struct Handle {
     pub real: Cell<*mut FILE>,
     lock: RawReentrantMutex<RawMutex, RawThreadId>,
     packed: UnsafeCell<Option<Packed>>,
-    name: UnsafeCell<Box<[u8]>>,
+    name: UnsafeCell<SmallVec<[u8; 128]>>,
 }
 
 /// What opening a path gives.
@@ -90,7 +91,7 @@ impl Handle {
             real: Cell::new(real),
             lock: RawReentrantMutex::INIT,
             packed: UnsafeCell::new(packed),
-            name: UnsafeCell::new(name.into()),
+            name: UnsafeCell::new(SmallVec::from_slice(name)),
         }));
         // SAFETY: it has just been made.
         unsafe { (*handle).aim_window() };

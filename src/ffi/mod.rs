@@ -5,29 +5,40 @@
     reason = "the rules for pointers are the same for every export: see the header's preamble"
 )]
 
+// The header declares things in this order, which blank lines keep rustfmt from sorting.
+mod streams;
+
+mod reading;
+mod writing;
+
+mod status;
+
+mod directories;
+
 mod boundary;
 mod bridge;
-pub mod cipher;
-mod directories;
-/// cbindgen:ignore
-mod drop_in;
-#[cfg(feature = "tetragon")]
-mod elements;
-mod handle;
-mod info;
-#[cfg(feature = "tetragon")]
-mod manager;
 mod mounts;
-/// cbindgen:ignore
-mod native;
+mod whole;
+
+mod info;
+
+pub mod cipher;
 #[cfg(feature = "pack")]
 mod pack;
-mod reading;
 #[cfg(any(feature = "tads", feature = "tetragon"))]
 mod resources;
-mod status;
-mod streams;
 #[cfg(feature = "tads")]
 mod tads;
-mod whole;
-mod writing;
+
+#[cfg(feature = "tetragon")]
+mod manager;
+
+#[cfg(feature = "tetragon")]
+mod elements;
+
+/// cbindgen:ignore
+mod drop_in;
+mod handle;
+/// cbindgen:ignore
+mod native;
+mod registry;

@@ -1,12 +1,11 @@
 //! A file as a whole: its bytes, or a real path to them.
 
 use super::boundary::{bytes, call, guard, status};
+use super::registry::Registry;
 use crate::Error;
-use crate::os::Shared;
 use crate::source::Bytes;
 use crate::vfs::{self, RealPath};
 use libc::{c_char, c_int};
-use std::collections::BTreeMap;
 use std::ptr::null;
 
 /// A file's bytes, from `ppf_load`.
@@ -43,7 +42,7 @@ pub unsafe extern "C" fn ppf_unload(data: *const ppData) {
 }
 
 /// The paths that have not been released, by the address of their text.
-static PATHS: Shared<BTreeMap<usize, (Vec<u8>, RealPath)>> = Shared::new(BTreeMap::new());
+static PATHS: Registry<(Vec<u8>, RealPath)> = Registry::new();
 
 /// An absolute path for a library that takes only file names, until `ppf_release_path`. NULL on failure.
 ///
@@ -56,7 +55,7 @@ pub unsafe extern "C" fn ppf_real_path(path: *const c_char) -> *const c_char {
         let real = RealPath::new(unsafe { bytes(path) }?)?;
         let text = [real.as_bytes(), &[0]].concat();
         let address = text.as_ptr();
-        PATHS.write(|paths| paths.insert(address.addr(), (text, real)));
+        PATHS.insert(address.addr(), (text, real));
         Ok(address.cast())
     })
 }
@@ -65,10 +64,7 @@ pub unsafe extern "C" fn ppf_real_path(path: *const c_char) -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn ppf_release_path(real_path: *const c_char) -> c_int {
     status(|| {
-        PATHS
-            .write(|paths| paths.remove(&real_path.addr()))
-            .map(drop)
-            .ok_or_else(|| Error::invalid("", "not a path from ppf_real_path"))
+        PATHS.remove(real_path.addr()).map(drop).ok_or_else(|| Error::invalid("", "not a path from ppf_real_path"))
     })
 }
 

@@ -1,8 +1,8 @@
 //! A directory tree in memory, for formats whose index is a flat list of names.
 
 use super::{Entry, Visit};
-use crate::name::{self, Case, MAX_PATH};
-use crate::os::Kind;
+use crate::name::{self, Case, MAX_PATH, Query};
+use crate::os::{Kind, prefetch};
 use crate::{Error, Result};
 use hashbrown::HashTable;
 use std::borrow::Cow;
@@ -60,7 +60,7 @@ impl Catalog {
     pub fn add(&mut self, stored: &[u8], is_dir: bool, item: usize) {
         let mut path = Cow::Borrowed(stored);
         if !name::is_clean(&path) {
-            path = Cow::Owned(name::components(&path).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/'));
+            path = Cow::Owned(name::without_dots(&path));
             if path.is_empty() && is_dir {
                 return;
             } else if !name::is_clean(&path) {
@@ -91,7 +91,7 @@ impl Catalog {
     /// The node of the directory `path`, whose bytes are at `start`, made with its parents if need be.
     fn directory(&mut self, start: u32, path: &[u8]) -> Option<u32> {
         if self.path(self.last_parent.into()) != path {
-            let known = self.find(path, Case::Exact).filter(|&node| self.nodes[node as usize].is_dir);
+            let known = self.find(&Query::new(path, Case::Exact)).filter(|&node| self.nodes[node as usize].is_dir);
             self.last_parent = match known {
                 Some(node) => node as u32,
                 None => memchr::memchr_iter(b'/', path)
@@ -133,11 +133,13 @@ impl Catalog {
         Some(node as usize)
     }
 
+    #[inline(always)]
     fn is_named(&self, node: u32, path: &[u8]) -> bool {
         let own = self.path(node.into());
         own == path || (self.ignores_ascii_case && own.eq_ignore_ascii_case(path))
     }
 
+    #[inline(always)]
     pub fn path(&self, node: u64) -> &[u8] {
         let node = &self.nodes[node as usize];
         &self.names[node.start as usize..][..node.len.into()]
@@ -148,13 +150,27 @@ impl Catalog {
         Some(self.nodes.get(node as usize)?.item).filter(|&item| item != NONE).map(|item| item as usize)
     }
 
-    pub fn find(&self, path: &[u8], case: Case) -> Option<u64> {
+    #[inline]
+    pub fn find(&self, &Query { path, hash, case }: &Query) -> Option<u64> {
         if path.is_empty() {
             return Some(0);
         }
-        let hash = spread(name::folded_hash(path) as u32);
+        let hash = spread(hash as u32);
         let folded = || self.table.find(hash, |&node| case == Case::Folded && case.same(self.path(node.into()), path));
         self.table.find(hash, |&node| self.is_named(node, path)).or_else(folded).map(|&node| node.into())
+    }
+
+    /// Serves [`Archive::expect`](super::Archive::expect), for a format whose items are `items`.
+    pub fn expect<T>(&self, hash: u64, is_second_notice: bool, items: &[T]) {
+        let Some(node) = self.table.find(spread(hash as u32), |_| true).map(|&node| &self.nodes[node as usize]) else {
+            return;
+        };
+        if is_second_notice {
+            self.names.get(node.start as usize).inspect(|thing| prefetch(*thing));
+            items.get(node.item as usize).inspect(|thing| prefetch(*thing));
+        } else {
+            prefetch(node);
+        }
     }
 
     /// A node's entry. `size` gives a file's length by its item number.

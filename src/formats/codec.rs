@@ -61,7 +61,7 @@ impl Encoder {
         Self {
             best,
             #[cfg(feature = "zstd")]
-            zstd: zstd_safe::CCtx::create(),
+            zstd: zstd_encoder(best),
             packed: Vec::new(),
         }
     }
@@ -74,7 +74,7 @@ impl Encoder {
         self.packed.resize(self.packed.len().max(plain.len() + plain.len() / 128 + 128), 0);
         let len: Option<usize> = match codec {
             #[cfg(feature = "zstd")]
-            Codec::Zstd => self.zstd.compress(&mut self.packed[..], plain, if self.best { 19 } else { 6 }).ok(),
+            Codec::Zstd => self.zstd.compress2(&mut self.packed[..], plain).ok(),
             #[cfg(feature = "lz4")]
             Codec::Lz4 => {
                 let mode = lz4::block::CompressionMode::HIGHCOMPRESSION(9);
@@ -82,7 +82,25 @@ impl Encoder {
             }
             _ => None,
         };
-        let worthwhile = plain.len() - if self.best { 0 } else { plain.len() / 32 };
+        let worthwhile = plain.len().saturating_sub(if self.best { 0 } else { (plain.len() / 32).max(16) });
         len.filter(|&len| len < worthwhile).map_or(plain, |len| &self.packed[..len])
     }
+}
+
+/// Longer matches mean fewer of them, and decoding time goes by their number.
+///
+/// `src/package/build` leaves every other strategy out of the library.
+#[cfg(all(feature = "pack", feature = "zstd"))]
+fn zstd_encoder(best: bool) -> zstd_safe::CCtx<'static> {
+    use zstd_safe::CParameter::{CompressionLevel, MinMatch, SearchLog, Strategy};
+    use zstd_safe::Strategy::{ZSTD_btultra2, ZSTD_lazy2};
+    let mut encoder = zstd_safe::CCtx::create();
+    let parameters: &[_] = match best {
+        true => &[CompressionLevel(19), Strategy(ZSTD_btultra2)],
+        false => &[CompressionLevel(6), Strategy(ZSTD_lazy2), SearchLog(4), MinMatch(5)],
+    };
+    for &parameter in parameters {
+        encoder.set_parameter(parameter).expect("zstd takes these values");
+    }
+    encoder
 }

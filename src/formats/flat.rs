@@ -2,7 +2,7 @@
 
 use super::catalog::Catalog;
 use super::{Archive, Entry, Member, Verbatim, Visit};
-use crate::name::Case;
+use crate::name::Query;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -34,8 +34,12 @@ impl Archive for Flat {
         &*self.source
     }
 
-    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
-        Ok(self.catalog.find(path, case).map(|node| self.entry_of(node)))
+    fn look_up(&self, query: &Query) -> Result<Option<Entry>> {
+        Ok(self.catalog.find(query).map(|node| self.entry_of(node)))
+    }
+
+    fn expect(&self, hash: u64, is_second_notice: bool) {
+        self.catalog.expect(hash, is_second_notice, &self.items);
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {

@@ -18,7 +18,7 @@ mod zip;
 
 pub use verbatim::Verbatim;
 
-use crate::name::{self, Case};
+use crate::name::{self, Case, Query};
 use crate::os::{Kind, Times};
 use crate::source::{Bytes, Source};
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ impl Entry {
 /// Is given each name of a directory, with its entry.
 pub type Visit<'a> = &'a mut dyn FnMut(&[u8], &Entry) -> Result<()>;
 
-/// An open archive. Paths are [clean](name::is_clean), or empty for the root.
+/// An open archive.
 pub trait Archive: Send + Sync {
     /// The format's short name.
     fn format(&self) -> &'static str;
@@ -58,8 +58,13 @@ pub trait Archive: Send + Sync {
     /// The bytes that it is read from.
     fn source(&self) -> &dyn Source;
 
-    /// The entry at `path`, if there is one.
-    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>>;
+    /// The entry at a path, if there is one.
+    fn look_up(&self, query: &Query) -> Result<Option<Entry>>;
+
+    /// Is told that a path with this [folded hash](name::folded_hash) is about to be looked up.
+    ///
+    /// It is told twice, with a system call after each, during which memory can answer. It must do no I/O.
+    fn expect(&self, _hash: u64, _is_second_notice: bool) {}
 
     /// Visits what is in `dir`. Each name is a [single component](name::is_component).
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()>;
@@ -161,6 +166,11 @@ pub fn is_usual_suffix(suffix: &[u8]) -> bool {
 }
 
 impl dyn Archive + '_ {
+    /// The entry at `path`, if there is one.
+    pub fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
+        self.look_up(&Query::new(path, case))
+    }
+
     /// The entry at `path`, or `ENOENT`.
     pub fn entry(&self, path: &[u8]) -> Result<Entry> {
         let found = if path.is_empty() || name::is_clean(path) { self.find(path, Case::Exact)? } else { None };
@@ -176,15 +186,17 @@ impl dyn Archive + '_ {
             if !(path.is_empty() || visit(&path, Ok(&entry))?) || entry.kind != Kind::Directory {
                 continue;
             }
-            let first = pending.len();
+            let (mut names, mut entries) = (Vec::new(), Vec::new());
             let listed = self.list(&entry, &mut |name, child| {
                 if path.len() + name.len() + usize::from(!path.is_empty()) > name::MAX_PATH {
                     return Err(Error::damaged(self.source().name(), "a path is longer than 4,095 bytes"));
                 }
-                pending.push((name::join(&path, name).into_owned(), *child));
+                names.push((name::join(&path, name).into_owned(), entries.len()));
+                entries.push(*child);
                 Ok(())
             });
-            pending[first..].sort_unstable_by(|a, b| b.0.cmp(&a.0));
+            let names = if names.is_sorted() { names } else { name::sorted(names) };
+            pending.extend(names.into_iter().rev().map(|(path, number)| (path, entries[number])));
             if let Err(error) = listed {
                 visit(&path, Err(error))?;
             }

@@ -199,6 +199,17 @@ pub(crate) fn single_threaded() -> bool {
     unsafe { ppf_c_single_threaded }.load(std::sync::atomic::Ordering::Relaxed) != 0
 }
 
+/// Starts to fetch `thing` into the CPU's cache.
+#[inline(always)]
+pub(crate) fn prefetch<T>(thing: &T) {
+    // SAFETY: a prefetch has no effect but on time, and every x86-64 has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(thing).cast());
+    }
+    let _ = thing;
+}
+
 /// Runs `work` when the process exits or the library is unloaded.
 pub(crate) fn at_exit(work: extern "C" fn()) {
     // SAFETY: `work` is a plain function of this library.

@@ -100,7 +100,16 @@ pub fn access(path: &[u8], mode: i32) -> io::Result<()> {
 
 /// Opens a file for positional reads. It does not wait if the name has just become a FIFO.
 pub fn open_positional(path: &[u8]) -> io::Result<File> {
-    Ok(rfs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty())?.into())
+    let open = |flags| {
+        rfs::open(path, flags | OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty())
+    };
+    // Keeping the access time is a tenth of a small read. Only the file's owner may waive it.
+    #[cfg(target_os = "linux")]
+    match open(OFlags::NOATIME) {
+        Err(rustix::io::Errno::PERM) => {}
+        opened => return Ok(opened?.into()),
+    }
+    Ok(open(OFlags::empty())?.into())
 }
 
 /// Closes a file that was kept open, unless the host has closed it for us and the number is now another file's.

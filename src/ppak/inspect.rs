@@ -50,8 +50,7 @@ pub fn list(path: &[u8], long: bool, out: &mut Output) -> Result<Outcome> {
 
 pub fn cat(path: &[u8], member: &[u8], out: &mut Output) -> Result<()> {
     let archive = vfs::archive(path)?;
-    let entry =
-        archive.entry(&name::components(member).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/'))?;
+    let entry = archive.entry(&name::without_dots(member))?;
     if entry.kind == Kind::Directory {
         return Err(Error::os(libc::EISDIR, path).in_member(member));
     }

@@ -42,6 +42,8 @@ pub struct Route {
     /// On the deepest real directory.
     pub anchor: Watch,
     pub stages: Vec<Stage>,
+    /// The first layer, if it is an archive whose root is the route's directory.
+    pub likeliest: Option<Arc<Loaded>>,
 }
 
 pub enum Built {
@@ -57,7 +59,9 @@ pub enum Built {
 struct Step<'a> {
     parent: &'a [u8],
     name: &'a [u8],
+    /// The rest of the path, and the number of its components.
     inner: Vec<u8>,
+    height: usize,
 }
 
 /// The steps of `path` after its last `..`, deepest first.
@@ -71,7 +75,7 @@ fn steps(path: &[u8]) -> Vec<Step<'_>> {
             b"" | b"." => {}
             _ => {
                 let outer = name::join(name, &inner).into_owned();
-                steps.push(Step { parent, name, inner: std::mem::replace(&mut inner, outer) });
+                steps.push(Step { parent, name, inner: std::mem::replace(&mut inner, outer), height: steps.len() });
             }
         }
         rest = &parent[..parent.len().saturating_sub(1)];
@@ -117,6 +121,7 @@ impl Route {
                 Watch::state(real, status, moment)
             },
             stages: Vec::new(),
+            likeliest: None,
         };
         if let Some(obstacle) = (!route.is_real).then(|| os::link_status(&dir[..end]).ok()).flatten() {
             if let Some(target) = os::read_link(&dir[..end]).filter(|_| os::status(&dir[..end]).is_err()) {
@@ -136,6 +141,12 @@ impl Route {
         }
         builder.add_steps(&dir[..end], absolute.as_deref().unwrap_or_default());
         route.stages = builder.stages;
+        route.likeliest = match route.stages.iter().find_map(|stage| stage.layer.as_ref()) {
+            Some(Layer { base: Base::Archive(loaded), point, inner }) if point.is_empty() && inner.is_empty() => {
+                Some(loaded.clone())
+            }
+            _ => None,
+        };
         let route = Arc::new(route);
         cache::keep_route(&route, generation);
         Ok(Built::Route(route))
@@ -211,8 +222,10 @@ impl Builder {
             |step: &Step| Case::Exact.below(&name::join(step.parent, step.name), trim_root(&working)).is_some();
         let (above, within): (Vec<_>, Vec<_>) = steps(absolute).into_iter().partition(is_above_working);
         let mut on_the_way = steps(typed);
-        on_the_way.extend(within);
-        on_the_way.sort_by_key(|step| name::components(&step.inner).count());
+        for step in within {
+            let place = on_the_way.partition_point(|other| other.height <= step.height);
+            on_the_way.insert(place, step);
+        }
         let mut seen = Vec::new();
         on_the_way.iter().for_each(|step| self.add_step(step, &mut seen));
         // Watching all that is above the working directory would triple the cost of a miss in a game's own archive.
@@ -222,7 +235,7 @@ impl Builder {
     }
 
     fn add_step<'a>(&mut self, step: &Step<'a>, seen: &mut Vec<((u64, u64), &'a [u8])>) {
-        let (height, mut watches) = (Some(name::components(&step.inner).count()), Vec::new());
+        let (height, mut watches) = (Some(step.height), Vec::new());
         let mut base = None;
         if let Some(parent) = self.watch_directory(step.parent, &mut watches) {
             if seen.contains(&(parent.id, step.name)) {

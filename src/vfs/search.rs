@@ -4,7 +4,7 @@ use super::loaded::Loaded;
 use super::route::{Base, Built, Layer, Route, Stage};
 use super::{cache, dos};
 use crate::formats::Entry;
-use crate::name::{self, Case, MAX_PATH};
+use crate::name::{self, Case, MAX_PATH, Query};
 use crate::os::{self, Kind};
 use crate::{Error, Result};
 use std::borrow::Cow;
@@ -101,7 +101,8 @@ impl Search<'_> {
     }
 
     fn attempt(&mut self, path: &[u8]) -> Result<Outcome> {
-        let is_dir = self.want == Want::Directory || matches!(name::split_last(path).1, b"" | b"." | b"..");
+        let is_dir = self.want == Want::Directory
+            || matches!(path, [.., b'/'] | [b'.'] | [b'.', b'.'] | [.., b'/', b'.'] | [.., b'/', b'.', b'.']);
         let key = key_of(path, is_dir);
         // Below a directory that is known not to exist there is no real file, and the route's first watch proves it.
         if let Some(route) = cache::route_through_absent(&key) {
@@ -155,24 +156,28 @@ impl Search<'_> {
 
     #[inline]
     fn follow(&mut self, route: &Route, path: &[u8], is_dir: bool, is_new: bool) -> Result<Outcome> {
+        let mut tail = Query::new(&path[route.key.len()..], self.case);
+        route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, false));
         if !is_new && !route.anchor.holds() {
             return Ok(Outcome::Stale);
         }
-        let mut tail = Cow::Borrowed(&path[route.key.len()..]);
-        if !tail.is_empty() && !name::is_clean(&tail) {
+        route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, true));
+        let cleaned;
+        if !tail.path.is_empty() && !name::is_clean(tail.path) {
             if let Some(outcome) = self.climb(path, route.key.len())? {
                 return Ok(outcome);
             }
-            tail = name::components(&tail).filter(|part| *part != b".").collect::<Vec<_>>().join(&b'/').into();
+            cleaned = name::without_dots(tail.path);
+            tail = Query::new(&cleaned, self.case);
         }
-        let is_leaf = route.is_real && !tail.is_empty();
+        let is_leaf = route.is_real && !tail.path.is_empty();
         if let Some(target) = is_leaf.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
             return Ok(Outcome::Link(through_link(path, path.len(), target)));
         }
         self.blocked(route.is_blocked);
         for stage in &route.stages {
             if let Some(reach) = self.reach
-                && stage.height.is_none_or(|height| height + name::components(&tail).count() >= reach)
+                && stage.height.is_none_or(|height| height + name::components(tail.path).count() >= reach)
             {
                 continue;
             }
@@ -186,13 +191,14 @@ impl Search<'_> {
                 return Ok(Outcome::Taken);
             }
         }
-        if is_leaf && cache::may_have_stem(&route.key, &tail, self.case, self.want != Want::File) {
+        if is_leaf && cache::may_have_stem(&route.key, tail.path, self.case, self.want != Want::File) {
             return self.beyond_real(&[path, b"/"].concat(), true);
         }
         Ok(Outcome::Missed)
     }
 
     /// Takes the first `..` from `from` on out of `path`. What it leaves must be a directory, as it must for the kernel.
+    #[cold]
     fn climb(&mut self, path: &[u8], from: usize) -> Result<Option<Outcome>> {
         let mut dots = memchr::memmem::find_iter(&path[from - 1..], b"/..").map(|at| from - 1 + at);
         let Some(at) = dots.find(|at| matches!(path.get(at + 3), None | Some(b'/'))) else { return Ok(None) };
@@ -213,15 +219,24 @@ impl Search<'_> {
         Ok(Some(Outcome::Parent([name::split_leaf(left).0, b".", &path[at + 3..]].concat())))
     }
 
-    #[inline]
-    fn in_layer(&mut self, layer: &Layer, tail: &[u8], is_dir: bool) -> Result<bool> {
+    #[inline(always)]
+    fn in_layer(&mut self, layer: &Layer, tail: &Query, is_dir: bool) -> Result<bool> {
+        match &layer.base {
+            Base::Archive(loaded) if layer.point.is_empty() && layer.inner.is_empty() => {
+                self.in_archive(loaded, tail, is_dir)
+            }
+            _ => self.in_shifted_layer(layer, tail.path, is_dir),
+        }
+    }
+
+    fn in_shifted_layer(&mut self, layer: &Layer, tail: &[u8], is_dir: bool) -> Result<bool> {
         let Some(below) = self.case.below(&layer.point, tail) else {
             let Some(rest) = self.case.below(tail, &layer.point) else { return Ok(false) };
             return (self.seeker)(Candidate::TowardsMount(name::split_first(rest).0));
         };
         let path = name::join(&layer.inner, below);
         match &layer.base {
-            Base::Archive(loaded) => self.in_archive(loaded, &path, is_dir),
+            Base::Archive(loaded) => self.in_archive(loaded, &Query::new(&path, self.case), is_dir),
             Base::Broken(error) => Err(error.clone()),
             Base::Directory(dir) => {
                 let outer = self.reach.replace(name::components(&path).count());
@@ -234,15 +249,15 @@ impl Search<'_> {
 
     /// An archive's own members come before those of the archives in it, as real files come before archives.
     #[inline]
-    fn in_archive(&mut self, loaded: &Arc<Loaded>, path: &[u8], is_dir: bool) -> Result<bool> {
-        let candidate = match loaded.archive.find(path, self.case)? {
+    fn in_archive(&mut self, loaded: &Arc<Loaded>, query: &Query, is_dir: bool) -> Result<bool> {
+        let candidate = match loaded.archive.look_up(query)? {
             Some(entry) if !is_dir || entry.kind == Kind::Directory => Candidate::Member(Place { loaded, entry }),
             _ => Candidate::Passed(loaded),
         };
         if (self.seeker)(candidate)? {
             return Ok(true);
         }
-        self.in_nested(loaded, path, is_dir)
+        self.in_nested(loaded, query.path, is_dir)
     }
 
     #[inline(never)]
@@ -251,7 +266,7 @@ impl Search<'_> {
         let folder = loaded.folder(if may_be_dir { path } else { name::split_last(path).0 }, self.case)?;
         self.blocked(folder.file_at.is_some_and(|end| is_dir || end < path.len()));
         for (nested, end) in &folder.archives {
-            if self.in_archive(nested, path.get(end + 1..).unwrap_or_default(), is_dir)? {
+            if self.in_archive(nested, &Query::new(path.get(end + 1..).unwrap_or_default(), self.case), is_dir)? {
                 return Ok(true);
             }
         }

@@ -15,7 +15,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// A thread takes on this many bytes or blocks at a time, which bounds the memory that it needs.
 const BATCH_BYTES: usize = 512 << 10;
 const BATCH_BLOCKS: usize = 512;
-const MOST_THREADS: usize = 32;
+const MOST_THREADS: usize = 16;
+/// Writes end at multiples of this, so that the page cache can hold the archive in large pieces, which read faster.
+const WRITE: u64 = 2 << 20;
 
 /// Blocks that follow each other in the archive.
 #[derive(Default)]
@@ -79,7 +81,9 @@ impl<Files: Iterator<Item = Record>> Feeder<'_, Files> {
 #[derive(Default)]
 struct Placed {
     ticket: u64,
-    len: u64,
+    /// What waits to be written, and its offset.
+    pending: Vec<u8>,
+    offset: u64,
     blocks: Vec<(u32, u32)>,
     failure: Option<Error>,
 }
@@ -96,7 +100,7 @@ impl BlockWriter<'_> {
     /// Writes every block of `plan`, and gives each one's stored length and checksum.
     pub fn write(&self, plan: &Plan, content: &dyn Content) -> Result<Vec<(u32, u32)>> {
         let feeder = Mutex::new(Feeder { plan, content, files: plan.files(), reading: None, tickets: 0 });
-        let (placed, turn) = (Mutex::new(Placed::default()), Condvar::new());
+        let (placed, turn) = (Mutex::new(Placed { offset: self.data_start, ..Placed::default() }), Condvar::new());
         let work = || {
             let outcome = catch_unwind(AssertUnwindSafe(|| self.work(&feeder, content, &placed, &turn)));
             if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::damaged(self.out.name(), "internal error"))) {
@@ -114,7 +118,7 @@ impl BlockWriter<'_> {
             work();
         });
         let placed = placed.into_inner();
-        placed.failure.map_or(Ok(placed.blocks), Err)
+        placed.failure.map_or_else(|| self.out.write_at(placed.offset, &placed.pending), Err).map(|()| placed.blocks)
     }
 
     fn work(
@@ -136,12 +140,18 @@ impl BlockWriter<'_> {
             if placed.failure.is_some() {
                 return Ok(());
             }
-            let offset = self.data_start + placed.len;
-            (placed.ticket, placed.len) = (batch.ticket + 1, placed.len + stored.len() as u64);
+            placed.ticket += 1;
             placed.blocks.extend(blocks);
+            placed.pending.extend_from_slice(&stored);
+            let (offset, end) = (placed.offset, placed.offset + placed.pending.len() as u64);
+            let ready = (end - end % WRITE).checked_sub(offset).filter(|&len| len > 0).map(|len| {
+                let rest = placed.pending.split_off(len as usize);
+                placed.offset += len;
+                std::mem::replace(&mut placed.pending, rest)
+            });
             drop(placed);
             turn.notify_all();
-            self.out.write_at(offset, &stored)?;
+            ready.map_or(Ok(()), |ready| self.out.write_at(offset, &ready))?;
             content.advance(batch.plain.len() as u64);
         }
     }

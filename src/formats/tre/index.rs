@@ -34,16 +34,21 @@ impl Index {
     }
 
     /// `len` bytes from `at`. Callers keep `len` small.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self, at: u64, len: usize) -> Result<Cow<'_, [u8]>> {
         if at.saturating_add(len as u64) > self.volume.superblock.index_len.into() {
             return Err(self.inconsistent());
         }
-        let (number, within) = ((at / PAGE as u64) as usize, (at % PAGE as u64) as usize);
-        match self.cached_page(number).and_then(|page| page.get(within..within + len)) {
+        match self.at_hand(at).get(..len) {
             Some(bytes) => Ok(bytes.into()),
-            None => self.gather(number, within, len).map(Cow::Owned),
+            None => self.gather((at / PAGE as u64) as usize, (at % PAGE as u64) as usize, len).map(Cow::Owned),
         }
+    }
+
+    /// The bytes from `at` to the end of their page, if that is in memory.
+    #[inline]
+    pub fn at_hand(&self, at: u64) -> &[u8] {
+        self.cached_page((at / PAGE as u64) as usize).map_or(&[], |page| &page[(at % PAGE as u64) as usize..])
     }
 
     #[inline]
@@ -51,6 +56,7 @@ impl Index {
         self.shelves.get(number / SHELF)?.get()?[number % SHELF].get()
     }
 
+    #[cold]
     fn gather(&self, mut number: usize, mut within: usize, len: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(len);
         while bytes.len() < len {

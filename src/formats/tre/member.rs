@@ -32,7 +32,7 @@ struct Block {
 }
 
 impl Block {
-    #[inline]
+    #[inline(always)]
     fn is_sound(&self, stored: &[u8]) -> bool {
         checksum_holds(crc32fast::hash(stored), self.checksum)
     }
@@ -50,7 +50,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    #[inline]
+    #[inline(always)]
     fn blocks(&self) -> impl Iterator<Item = Block> {
         self.rows.iter().map(Row::parse).zip(self.first..).scan(self.start, |start, (row, number)| {
             let start = std::mem::replace(start, row.end);
@@ -103,9 +103,11 @@ impl TreMember {
     /// Makes sure that `stored` is the block, reading it again or healing it if need be. Says whether it was healed.
     #[inline]
     fn secure(&self, block: &Block, stored: &mut [u8], was_read: bool) -> Result<bool> {
-        if was_read && block.is_sound(stored) {
-            return Ok(false);
-        }
+        if was_read && block.is_sound(stored) { Ok(false) } else { self.recover(block, stored) }
+    }
+
+    #[cold]
+    fn recover(&self, block: &Block, stored: &mut [u8]) -> Result<bool> {
         let what = || format!("the block at byte {}", block.number * u64::from(self.record.block_size));
         self.volume().read_sound(&[block.at], stored, |stored| block.is_sound(stored), what)
     }
@@ -170,8 +172,8 @@ impl Member for TreMember {
     fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
         let block_size = self.record.block_size as usize;
         let (left, room) = (self.record.size - start, into.len().min(RUN.max(block_size)));
-        let count = if left <= room as u64 { (left as usize).div_ceil(block_size) } else { room / block_size };
         let first = if start == 0 { 0 } else { start / block_size as u64 };
+        let count = if left <= room as u64 { (self.record.blocks() - first) as usize } else { room / block_size };
         let into = &mut into[..room];
         let mut read = |count| self.with_run(first, count, |run, place| self.read_run(run, place, into));
         // A later block's row may lie in a lost index page, which must not fail this block.

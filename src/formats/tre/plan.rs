@@ -1,6 +1,6 @@
 //! The index of an archive that is about to be written. It is also the packer's list of what to read.
 
-use super::record::{BLOCK_UNIT, FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark};
+use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark};
 use crate::formats::Entry;
 use crate::formats::codec::Codec;
 use crate::name::{self, MAX_PATH};
@@ -20,16 +20,16 @@ pub struct Plan {
     bytes: u64,
 }
 
-/// A small file is one block, which decodes fastest. A large one is probably read in parts, and seeks cost a block.
+/// Large blocks shrink more and decode faster, but a seek costs a block; and the larger a file, the likelier seeks are.
 fn block_size(size: u64, codec: Codec, best: bool) -> u32 {
-    const KIB: u32 = 1 << 10;
-    match codec {
-        Codec::Stored => 32 * KIB,
-        _ if best => 256 * KIB,
-        _ if size <= 1 << 20 => 128 * KIB,
-        Codec::Lz4 => 64 * KIB,
-        Codec::Zstd => 4 * BLOCK_UNIT,
-    }
+    let kib = match codec {
+        Codec::Stored => 32,
+        _ if best || size <= 4 << 20 => 256,
+        _ if size <= 16 << 20 => 128,
+        Codec::Lz4 => 64,
+        Codec::Zstd => 24,
+    };
+    kib << 10
 }
 
 impl Plan {
@@ -70,10 +70,11 @@ impl Plan {
 
     /// Pairs of paths that differ only in case.
     pub fn case_twins(&self) -> Vec<[Vec<u8>; 2]> {
-        let mut sorted = self.hashes.clone();
+        let mut sorted: Vec<u64> = self.hashes.iter().map(|&(hash, at)| hash << 32 | u64::from(at)).collect();
         sorted.sort_unstable();
-        let twins = sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0);
-        twins.map(|pair| [pair[0].1, pair[1].1].map(|at| self.path(self.record(at)))).collect()
+        let alike = sorted.windows(2).filter(|pair| (pair[0] ^ pair[1]) >> 32 == 0);
+        let paths = alike.map(|pair| [pair[0], pair[1]].map(|entry| self.path(self.record(entry as u32))));
+        paths.filter(|[first, second]| name::Case::Folded.same(first, second)).collect()
     }
 
     fn record_for(&self, leaf: &[u8], entry: &Entry, times: Times) -> Record {

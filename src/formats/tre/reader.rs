@@ -5,12 +5,12 @@ use super::header::{Header, Metadata, Version};
 use super::index::Index;
 use super::layout::HEADER_FRAME;
 use super::member::TreMember;
-use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark};
+use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark, parse_slot};
 use super::volume::Volume;
 use crate::formats::fields::Fields;
 use crate::formats::{Archive, Entry, Member, Visit};
-use crate::name::{self, Case};
-use crate::os::Times;
+use crate::name::{self, Case, Query};
+use crate::os::{Times, prefetch};
 use crate::source::Source;
 use crate::{Error, Result};
 use std::borrow::Cow;
@@ -49,7 +49,7 @@ impl Tre {
         self.index.volume.cipher_id().zip(self.index.seal.as_ref().map(|seal| seal.cipher.clone()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, at: u64) -> Result<Record> {
         Record::parse(at as u32, &self.index.bytes(at, FIXED)?).ok_or_else(|| self.index.inconsistent())
     }
@@ -121,17 +121,17 @@ impl Archive for Tre {
         &*self.index.volume.source
     }
 
-    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
+    fn look_up(&self, &Query { path, hash, case }: &Query) -> Result<Option<Entry>> {
         if path.is_empty() {
             return Ok(Some(self.record(0)?.entry()));
         }
         let Header { slots_at, slot_count, .. } = self.header;
-        let (home, mark) = home_and_mark(name::folded_hash(path), slot_count);
+        let (home, mark) = home_and_mark(hash, slot_count);
         let mut folded = None;
-        for slot in (home..slot_count).chain(0..home).take(MAX_PROBES as usize) {
+        for probe in 0..slot_count.min(MAX_PROBES) {
+            let slot = if probe < slot_count - home { home + probe } else { probe - (slot_count - home) };
             let bytes = self.index.bytes(u64::from(slots_at) + u64::from(slot) * SLOT as u64, SLOT)?;
-            let mut fields = Fields(&bytes);
-            let (Some(slot_mark), Some(at @ 1..)) = (fields.u32(), fields.u32()) else { break };
+            let Some((slot_mark, at @ 1..)) = bytes.first_chunk().map(parse_slot) else { break };
             if slot_mark != mark {
                 continue;
             }
@@ -144,6 +144,19 @@ impl Archive for Tre {
             }
         }
         Ok(folded)
+    }
+
+    fn expect(&self, hash: u64, is_second_notice: bool) {
+        let (home, mark) = home_and_mark(hash, self.header.slot_count);
+        let slots = self.index.at_hand(u64::from(self.header.slots_at) + u64::from(home) * SLOT as u64);
+        let wanted = if is_second_notice {
+            let mut near = slots.as_chunks().0.iter().take(8).map(parse_slot);
+            near.find(|slot| slot.0 == mark).map_or(&[][..], |slot| self.index.at_hand(slot.1.into()))
+        } else {
+            slots
+        };
+        wanted.first().inspect(|byte| prefetch(*byte));
+        wanted.get(if is_second_notice { 80 } else { 24 }).inspect(|byte| prefetch(*byte));
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {

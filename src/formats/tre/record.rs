@@ -39,7 +39,7 @@ pub struct Record {
 
 impl Record {
     /// `None` if the fields contradict each other.
-    #[inline]
+    #[inline(always)]
     pub fn parse(at: u32, bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes.get(..FIXED)?);
         let (parent, name_len, flags, units) = (fields.u32()?, fields.u16()?, fields.u8()?, fields.u8()?);
@@ -85,7 +85,11 @@ impl Record {
 
     #[inline]
     pub fn blocks(&self) -> u64 {
-        if self.is_dir { 0 } else { self.size.div_ceil(self.block_size.into()) }
+        match self.size {
+            _ if self.is_dir => 0,
+            size if size <= self.block_size.into() => size.min(1),
+            size => size.div_ceil(self.block_size.into()),
+        }
     }
 
     /// Where a block's row lies. That offset is also the block's number for the cipher.
@@ -124,6 +128,13 @@ impl Row {
     pub fn parse(&[end @ .., a, b, c, d]: &[u8; ROW]) -> Self {
         Self { end: u64::from_le_bytes(end), checksum: u32::from_le_bytes([a, b, c, d]) }
     }
+}
+
+/// A slot's mark, and its record's offset: 0 if the slot is free.
+#[inline]
+pub fn parse_slot(bytes: &[u8; SLOT]) -> (u32, u32) {
+    let slot = u64::from_le_bytes(*bytes);
+    (slot as u32, (slot >> 32) as u32)
 }
 
 /// The slot at which the search for a hash starts, and the mark that its slot carries.

@@ -6,7 +6,7 @@ use crate::name::forward_slashes;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
 use rawzip::time::ZipDateTimeKind;
-use rawzip::{ErrorKind, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord, ZipLocator};
+use rawzip::{ErrorKind, ZipArchive, ZipFileHeaderRecord, ZipLocator};
 use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
@@ -34,7 +34,10 @@ pub type Structure = ZipArchive<Reader>;
 /// What the central directory says of one entry.
 #[derive(Clone, Copy)]
 pub struct Item {
-    pub place: ZipArchiveEntryWayfinder,
+    /// Where its local header is.
+    pub offset: u64,
+    pub stored_size: u64,
+    pub size: u64,
     pub checksum: u32,
     /// Of the name as stored. The directory has no checksum, so its names are held against the local headers'.
     pub name_checksum: u32,
@@ -65,7 +68,7 @@ impl Moment {
     }
 }
 
-pub fn failure(source: &dyn Source, error: rawzip::Error) -> Error {
+fn failure(source: &dyn Source, error: rawzip::Error) -> Error {
     let cause = format!("the ZIP structure is damaged: {error}");
     match error.into_kind() {
         ErrorKind::IO(error) if error.kind() != io::ErrorKind::UnexpectedEof => Error::io(source.name(), error),
@@ -121,7 +124,9 @@ pub fn read(structure: &Structure) -> Result<(Catalog, Vec<Item>)> {
             items.len(),
         );
         items.push(Item {
-            place: record.wayfinder(),
+            offset: record.local_header_offset(),
+            stored_size: record.compressed_size_hint(),
+            size: record.uncompressed_size_hint(),
             checksum: record.crc32(),
             name_checksum: name_checksum(stored),
             method: record.compression_method().as_u16(),

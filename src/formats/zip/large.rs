@@ -108,7 +108,7 @@ impl Large {
     }
 
     fn size(&self) -> u64 {
-        self.item.place.uncompressed_size_hint()
+        self.item.size
     }
 
     /// The length of a read from `start`: whole blocks, which pass no multiple of `RUN`.

@@ -1,13 +1,15 @@
 //! Reading a member. One that is small enough is decoded and checked whole, before any byte is handed out.
 
 use super::Zip;
-use super::directory::{Item, Structure, failure, name_checksum};
+use super::directory::{Item, name_checksum};
 use super::large::Large;
 use crate::formats::codec::Codec;
+use crate::formats::fields::Fields;
 use crate::formats::scratch::Scratch;
 use crate::formats::{Archive, Member, checksum_holds, even_block};
 use crate::source::{Bytes, Source};
 use crate::{Error, Result};
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,10 +19,12 @@ pub const DEFLATE: u16 = 8;
 const ZSTD: [u16; 2] = [93, 20];
 /// The largest member that is one block.
 const WHOLE: u64 = 2 << 20;
+/// The length of a local header before its name.
+const LOCAL_HEADER: u64 = 30;
 
 /// Refuses what cannot be read, by the directory's word alone.
-pub fn check_readable(structure: &Structure, item: &Item) -> Result<()> {
-    let (file, size) = (structure.get_ref().0.name(), item.place.uncompressed_size_hint());
+pub fn check_readable(source: &dyn Source, item: &Item) -> Result<()> {
+    let (file, size) = (source.name(), item.size);
     match item.method {
         _ if item.encrypted => {
             Err(Error::new(libc::EACCES, file, "it is encrypted, and ZIP encryption is not supported"))
@@ -28,7 +32,7 @@ pub fn check_readable(structure: &Structure, item: &Item) -> Result<()> {
         _ if size > i64::MAX as u64 || (size == 0 && item.checksum != 0) => {
             Err(Error::damaged(file, "its size is wrong"))
         }
-        STORED if item.place.compressed_size_hint() != size => Err(Error::damaged(file, "its two sizes differ")),
+        STORED if item.stored_size != size => Err(Error::damaged(file, "its two sizes differ")),
         STORED | DEFLATE => Ok(()),
         method if ZSTD.contains(&method) => {
             Codec::Zstd.missing_feature().map_or(Ok(()), |name| Err(Error::not_built(file, name)))
@@ -40,39 +44,50 @@ pub fn check_readable(structure: &Structure, item: &Item) -> Result<()> {
     }
 }
 
-/// Where a member's stored bytes are.
-fn locate(structure: &Structure, item: &Item) -> Result<Range<u64>> {
-    let source = &*structure.get_ref().0;
-    let entry = structure.get_entry(item.place).map_err(|error| failure(source, error))?;
-    let (start, end) = entry.compressed_data_range();
-    source.check_range(start, end - start)?;
-    let is_named = |buffer: &mut [u8]| {
-        entry
-            .local_header(buffer)
-            .map(|local| checksum_holds(name_checksum(local.file_path().as_bytes()), item.name_checksum))
+/// Where a member's stored bytes are. Given too are the bytes from its local header on, which take in the first `ahead`
+/// stored ones unless that header is unusually long: one system call then does for a small member.
+fn locate(source: &dyn Source, item: &Item, ahead: u64) -> Result<(Range<u64>, Scratch)> {
+    source.check_range(item.offset, LOCAL_HEADER)?;
+    let mut head = Scratch::new((source.size() - item.offset).min(LOCAL_HEADER + 226 + ahead) as usize);
+    source.read_at(item.offset, &mut head)?;
+    let mut lengths = Fields(&head[26..]);
+    let (true, Some(name_len), Some(extra_len)) = (head.starts_with(b"PK\x03\x04"), lengths.u16(), lengths.u16())
+    else {
+        return Err(damaged(source, "its local header is damaged"));
     };
-    if !is_named(&mut [0; 512]).or_else(|_| is_named(&mut vec![0; 1 << 17])).map_err(|error| failure(source, error))? {
+    let name_at = item.offset + LOCAL_HEADER;
+    let name = match lengths.bytes(name_len.into()) {
+        Some(name) => name_checksum(name),
+        None => name_checksum(&source.read_vec(name_at, name_len.into())?),
+    };
+    if !checksum_holds(name, item.name_checksum) {
         return Err(damaged(source, "its local header has another name"));
     }
-    Ok(start..end)
+    let start = name_at + u64::from(name_len) + u64::from(extra_len);
+    source.check_range(start, item.stored_size).map(|()| (start..start + item.stored_size, head))
 }
 
 pub fn damaged(source: &dyn Source, cause: &'static str) -> Error {
     source.confirm_unchanged().err().unwrap_or_else(|| Error::damaged(source.name(), cause))
 }
 
-/// Fills `into`, which has the member's size.
-pub fn read_whole(structure: &Structure, item: &Item, into: &mut [u8]) -> Result<()> {
-    check_readable(structure, item)?;
-    let (source, place) = (&*structure.get_ref().0, locate(structure, item)?);
-    if item.method == STORED {
+/// Fills `into`, which has the size of a member that is [readable](check_readable).
+pub fn read_whole(source: &dyn Source, item: &Item, into: &mut [u8]) -> Result<()> {
+    // No compressor makes a stream this much longer than its input.
+    let len = item.stored_size.min(2 * WHOLE);
+    let is_direct = item.method == STORED && len > 8 << 10;
+    let (place, head) = locate(source, item, if is_direct { 0 } else { len })?;
+    if is_direct {
         source.read_at(place.start, into)?;
     } else {
-        // No compressor makes a stream this much longer than its input.
-        let mut packed = Scratch::new((place.end - place.start).min(2 * WHOLE) as usize);
-        source.read_at(place.start, &mut packed)?;
-        if !if item.method == DEFLATE { inflate(&packed, into) } else { Codec::Zstd.decode(&packed, into) } {
-            return Err(damaged(source, "it does not decode to its declared size"));
+        let at_hand = head.get((place.start - item.offset) as usize..).and_then(|rest| rest.get(..len as usize));
+        let packed =
+            at_hand.map_or_else(|| source.read_vec(place.start, len).map(Cow::Owned), |packed| Ok(packed.into()))?;
+        match item.method {
+            STORED => into.copy_from_slice(&packed),
+            DEFLATE if inflate(&packed, into) => {}
+            method if ZSTD.contains(&method) && Codec::Zstd.decode(&packed, into) => {}
+            _ => return Err(damaged(source, "it does not decode to its declared size")),
         }
     }
     if checksum_holds(crc32fast::hash(into), item.checksum) {
@@ -103,21 +118,21 @@ impl ZipMember {
     }
 
     fn read(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
-        let (structure, size) = (&self.zip.structure, self.size());
+        let (source, size) = (self.zip.source(), self.size());
         if size <= WHOLE {
-            return read_whole(structure, &self.item, &mut into[..size as usize]).map(|()| size as usize);
+            return read_whole(source, &self.item, &mut into[..size as usize]).map(|()| size as usize);
         }
         let large = match &mut self.large {
             Some(large) => large,
-            none => none.insert(Box::new(Large::new(self.item, locate(structure, &self.item)?))),
+            none => none.insert(Box::new(Large::new(self.item, locate(source, &self.item, 0)?.0))),
         };
-        large.read(self.zip.source(), start, into)
+        large.read(source, start, into)
     }
 }
 
 impl Member for ZipMember {
     fn size(&self) -> u64 {
-        self.item.place.uncompressed_size_hint()
+        self.item.size
     }
 
     fn block_at(&self, offset: u64) -> Range<u64> {
@@ -129,7 +144,7 @@ impl Member for ZipMember {
     }
 
     fn view(&mut self) -> Option<Bytes> {
-        let place = locate(&self.zip.structure, Some(&self.item).filter(|item| item.method == STORED)?).ok()?;
+        let (place, _) = locate(self.zip.source(), Some(&self.item).filter(|item| item.method == STORED)?, 0).ok()?;
         let bytes = self.zip.source().view(place.start, self.size().try_into().ok()?)?;
         checksum_holds(crc32fast::hash(&bytes), self.item.checksum).then_some(bytes)
     }

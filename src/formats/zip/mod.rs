@@ -6,7 +6,7 @@ mod member;
 
 use super::catalog::Catalog;
 use super::{Archive, Entry, Member, Recognised, Visit};
-use crate::name::{self, Case, MAX_PATH};
+use crate::name::{self, Case, MAX_PATH, Query};
 use crate::os::{self, Kind, Times};
 use crate::source::Source;
 use crate::{Error, Result};
@@ -35,7 +35,7 @@ impl Zip {
     }
 
     fn entry_of(&self, node: u64) -> Entry {
-        let entry = self.catalog.entry(node, |item| self.items[item].place.uncompressed_size_hint());
+        let entry = self.catalog.entry(node, |item| self.items[item].size);
         match self.item(node).filter(|_| entry.kind == Kind::File) {
             Some(item) if item.is_link => Entry::plain(Kind::Link, 0, node),
             Some(item) => Entry { compressed: item.method != 0, encrypted: item.encrypted, ..entry },
@@ -52,8 +52,8 @@ impl Zip {
             let next = match part {
                 b"" | b"." => Some(node),
                 b".." if node == 0 => return refuse(libc::EACCES, "a link leads out of the archive"),
-                b".." => self.catalog.find(name::split_last(here).0, Case::Exact),
-                _ => self.catalog.find(&name::join(here, part), case),
+                b".." => self.catalog.find(&Query::new(name::split_last(here).0, Case::Exact)),
+                _ => self.catalog.find(&Query::new(&name::join(here, part), case)),
             };
             let Some(next) = next else { return Ok(None) };
             let Some(link) = self.item(next).filter(|item| item.is_link) else {
@@ -61,11 +61,13 @@ impl Zip {
                 continue;
             };
             links += 1;
-            if links > MOST_LINKS || link.place.uncompressed_size_hint() > MAX_PATH as u64 {
+            if links > MOST_LINKS || link.size > MAX_PATH as u64 {
                 return refuse(libc::ELOOP, "its links form a loop, or are too long");
             }
-            let mut target = vec![0; link.place.uncompressed_size_hint() as usize];
-            member::read_whole(&self.structure, link, &mut target).map_err(|error| error.in_member(path))?;
+            let mut target = vec![0; link.size as usize];
+            let read = member::check_readable(self.source(), link)
+                .and_then(|()| member::read_whole(self.source(), link, &mut target));
+            read.map_err(|error| error.in_member(path))?;
             if target.starts_with(b"/") {
                 return refuse(libc::EACCES, "a link leads out of the archive");
             }
@@ -84,19 +86,23 @@ impl Archive for Zip {
         &*self.structure.get_ref().0
     }
 
-    fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
-        let entry = self.catalog.find(path, case).map(|node| self.entry_of(node));
+    fn look_up(&self, query: &Query) -> Result<Option<Entry>> {
+        let entry = self.catalog.find(query).map(|node| self.entry_of(node));
         if self.has_links && entry.is_none_or(|entry| entry.kind == Kind::Link) {
-            return Ok(self.follow(path, case)?.map(|node| self.entry_of(node)));
+            return Ok(self.follow(query.path, query.case)?.map(|node| self.entry_of(node)));
         }
         Ok(entry)
+    }
+
+    fn expect(&self, hash: u64, is_second_notice: bool) {
+        self.catalog.expect(hash, is_second_notice, &self.items);
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {
         // Links to directories stay links here, so that no walk of the tree can go round in a circle.
         let entry_of = |node| match self.entry_of(node) {
             link if link.kind == Kind::Link => {
-                let target = self.find(self.catalog.path(node), Case::Exact).ok().flatten();
+                let target = self.look_up(&Query::new(self.catalog.path(node), Case::Exact)).ok().flatten();
                 target.filter(|target| target.kind == Kind::File).unwrap_or(link)
             }
             entry => entry,
@@ -108,7 +114,7 @@ impl Archive for Zip {
         let named = |error: Error| error.in_member(self.catalog.path(file.id));
         let item = self.item(file.id).filter(|_| file.kind == Kind::File);
         let item = *item.ok_or_else(|| named(Error::invalid(self.source().name(), "not a file")))?;
-        member::check_readable(&self.structure, &item).map_err(named)?;
+        member::check_readable(self.source(), &item).map_err(named)?;
         Ok(Box::new(ZipMember::new(self, item, file.id)))
     }
 
@@ -122,7 +128,7 @@ impl Archive for Zip {
     }
 
     fn stored_size(&self, file: &Entry) -> Result<u64> {
-        Ok(self.item(file.id).map_or(0, |item| item.place.compressed_size_hint()))
+        Ok(self.item(file.id).map_or(0, |item| item.stored_size))
     }
 
     fn properties(&self) -> Vec<(String, String)> {
