@@ -184,7 +184,7 @@ def bindings(wide: Wide) -> None:
     loops = {
         "Python": (f"PYTHONPATH={examples}/python python3 -Bc 'import ppfile\nfor n in open(0).read().splitlines() * 10:\n with %s(n, \"rb\") as f: f.read()'", "ppfile.open", "open"),
         "Ruby": (f"ruby -I{examples}/ruby -rppfile -e '(STDIN.readlines(chomp: true) * 10).each {{ %s(_1) }}'", "PPFile.read", "File.binread"),
-        "LuaJIT": (f"LUA_PATH='{examples}/luajit/?.lua' luajit -lppfile -e 'for n in io.lines() do for _ = 1, 10 do local f = %s(n); f:read(\"*a\"); f:close() end end'", "ppfile.open", "io.open"),
+        "LuaJIT": (f"LUA_PATH='{examples}/luajit/?.lua' luajit -e 'ppfile = require(\"ppfile\") for n in io.lines() do for _ = 1, 10 do local f = %s(n); f:read(\"*a\"); f:close() end end'", "ppfile.open", "io.open"),
     }
     for language, (loop, ours, theirs) in loops.items():
         trials = wide.command(f"{loop % ours} <{names}", where=stored), wide.command(f"{loop % theirs} <{names}", where=game.parent)

@@ -64,6 +64,13 @@ static void bad_arguments_are_errors(void) {
     CHECK(ppfgets(&byte, 1, file) == &byte && byte == 0 && ppfgets(&byte, 0, file) == NULL && reads(file, "first"));
 }
 
+int ppf_internal_panic(void);
+
+static void a_panic_is_a_quiet_failure(void) {
+    FAILS(ppf_internal_panic(), -1, EIO);
+    SAYS("internal error");
+}
+
 static void many_bytes_can_be_pushed_back(void) {
     ppFile *file = ppfopen("data/a", "rb");
     CHECK(ppfgetc(file) == 'f' && ppfgetc(file) == 'i' && ppungetc('I', file) == 'I' && ppungetc(256 + 'F', file) == 'F');
@@ -122,6 +129,7 @@ int main(int argc, char **argv) {
     make_archive("data.tre", "a", "first", "b", "second", NULL);
     real_files_take_every_mode();
     bad_arguments_are_errors();
+    a_panic_is_a_quiet_failure();
     many_bytes_can_be_pushed_back();
     reopening_crosses_between_real_and_packed();
     text_mode_is_the_c_runtimes();

@@ -1110,7 +1110,8 @@ int ppvfprintf(ppFile *stream, const char *format, va_list arguments) PPF_FORMAT
 
 /* A stream starts with a pointer to this. It is for the functions below alone. */
 struct __attribute__((__may_alias__)) ppf_window {
-  const unsigned char *next, *end;
+  const unsigned char *next, *end, *unused[2];
+  unsigned char *write_next, *write_end;
 };
 
 #define PPF_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
@@ -1133,6 +1134,13 @@ PPF_INLINE int ppf_inline_getc(ppFile *stream) {
   return ppfgetc(stream);
 }
 #define ppfgetc(stream) ppf_inline_getc(stream)
+
+PPF_INLINE int ppf_inline_putc(int byte, ppFile *stream) {
+  if (__builtin_expect(__libc_single_threaded && stream && PPF_WINDOW(stream)->write_next < PPF_WINDOW(stream)->write_end, 1))
+    return *PPF_WINDOW(stream)->write_next++ = (unsigned char)byte;
+  return ppfputc(byte, stream);
+}
+#define ppfputc(byte, stream) ppf_inline_putc(byte, stream)
 
 PPF_INLINE size_t ppf_inline_read(void *buffer, size_t size, size_t count, ppFile *stream) {
   if (__builtin_expect(__libc_single_threaded && stream && buffer && size - 1 < 1024 && count - 1 < 1024, 1)) {

@@ -63,13 +63,18 @@ class RawFile(io.RawIOBase):
         return got
 
     def readall(self) -> bytes:
-        """In one read, where the base class would take 8 KiB at a time."""
-        start = self.tell()
-        size = max(self.seek(0, os.SEEK_END) - start, 0)
-        buffer = ctypes.create_string_buffer(size)
-        if _lib.ppfseeko(self._stream, start, os.SEEK_SET) or _lib.ppfread(buffer, 1, size, self._stream) < size:
+        """In few reads, where the base class would take 8 KiB at a time."""
+        parts, size = [], 1 << 14
+        while True:
+            buffer = ctypes.create_string_buffer(size)
+            got = _lib.ppfread(buffer, 1, size, self._stream)
+            parts.append(memoryview(buffer)[:got])
+            if got < size:
+                break
+            size *= 2
+        if _lib.ppferror(self._stream):
             raise _error()
-        return buffer.raw
+        return b"".join(parts)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if _lib.ppfseeko(self._stream, offset, whence):

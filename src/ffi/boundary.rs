@@ -161,16 +161,3 @@ pub extern "C" fn ppf_last_error() -> *const c_char {
 pub extern "C" fn ppf_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_becomes_the_failure_value() {
-        assert_eq!(status(|| panic!("on purpose")), -1);
-        assert_eq!(os::errno(), libc::EIO);
-        // SAFETY: the text is terminated.
-        assert_eq!(unsafe { CStr::from_ptr(ppf_last_error()) }, c"internal error in ppfile: on purpose");
-    }
-}

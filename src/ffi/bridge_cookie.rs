@@ -111,8 +111,7 @@ pub unsafe fn restart(file: *mut FILE, content: Option<(&[u8], Content)>) -> Res
         if let Some((path, content)) = content {
             with_bridge(file, |bridge| (bridge.path, bridge.content, bridge.copy) = (path.into(), content, None));
         }
-        cookie::purge(file);
-        libc::clearerr(file);
+        cookie::forget(file, 0);
         if cfile::seek(file, 0, libc::SEEK_SET) == 0 { Ok(()) } else { Err(Error::os(os::errno(), "")) }
     }
 }

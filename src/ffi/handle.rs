@@ -50,6 +50,8 @@ pub struct Handle {
     /// First, for the header: `own`, or the C library's window on a real file.
     window: Cell<*const Window>,
     own: Window,
+    /// Where glibc's window goes on to its write pointers. A member has no room to write.
+    unwritable: [usize; 4],
     /// Where `own` started.
     lent: Cell<*const u8>,
     /// The real file, or null.
@@ -87,6 +89,7 @@ impl Handle {
         let handle = Box::into_raw(Box::new(Self {
             window: Cell::new(ptr::null()),
             own: Window { next: Cell::new(ptr::null()), end: Cell::new(ptr::null()) },
+            unwritable: [0; 4],
             lent: Cell::new(ptr::null()),
             real: Cell::new(real),
             lock: RawReentrantMutex::INIT,
@@ -190,23 +193,20 @@ impl Handle {
         outcome
     }
 
-    /// Runs a call of the C library's on the real file, and notes its failure for `ppf_last_error`.
-    #[inline]
-    fn with_real<T>(&self, work: impl FnOnce(*mut FILE) -> T) -> T {
-        let before = os::errno();
-        os::set_errno(0);
-        let result = work(self.real.get());
-        match os::errno() {
-            0 => os::set_errno(before),
-            errno => report(Error::os(errno, self.name())),
+    /// Notes for `ppf_last_error` why a call on the real file has given its failure value, unless that is its end.
+    #[cold]
+    fn note_failure(&self) {
+        let (errno, file) = (os::errno(), self.real.get());
+        // SAFETY: a real file is open.
+        if errno != 0 && unsafe { libc::ferror(file) != 0 || libc::feof(file) == 0 } {
+            report(Error::os(errno, self.name()));
         }
-        result
     }
 }
 
 /// Runs one of two bodies, by what `stream` is. `locked` says whether a member's lock must be taken.
 #[inline]
-pub unsafe fn dispatch_with<T>(
+pub unsafe fn dispatch_with<T: PartialEq>(
     stream: *mut ppFile,
     locked: bool,
     failure: T,
@@ -215,7 +215,14 @@ pub unsafe fn dispatch_with<T>(
 ) -> T {
     // SAFETY: the caller's pointer is null, or came from `create`.
     match unsafe { Handle::of(stream) } {
-        Ok(handle) if !handle.real.get().is_null() => handle.with_real(real),
+        Ok(handle) if !handle.real.get().is_null() => {
+            let result = real(handle.real.get());
+            // A call without a result, or one that only asks, cannot fail.
+            if result == failure && size_of::<T>() > 1 {
+                handle.note_failure();
+            }
+            result
+        }
         // SAFETY: the caller says whether it holds the lock.
         handle => guard(failure, || {
             handle.and_then(|handle| {
@@ -227,7 +234,7 @@ pub unsafe fn dispatch_with<T>(
 
 /// As [`dispatch_with`], for the usual call, which locks and needs only the stream.
 #[inline]
-pub unsafe fn dispatch<T>(
+pub unsafe fn dispatch<T: PartialEq>(
     stream: *mut ppFile,
     failure: T,
     real: impl FnOnce(*mut FILE) -> T,

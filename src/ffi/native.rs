@@ -38,6 +38,12 @@ pub unsafe extern "C" fn ppf_internal_format(
     unsafe { dispatch_with(stream, true, EOF, work, packed) }
 }
 
+/// Panics, so that a test can show that a library, as it was finally linked, turns that into -1 and prints nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn ppf_internal_panic() -> c_int {
+    super::boundary::status(|| panic!("asked for"))
+}
+
 /// Where there is no jump, `native.c` defines the names itself, and only static linking reaches them.
 macro_rules! jumps {
     ($($name:ident)*) => {$(

@@ -187,14 +187,14 @@ pub unsafe extern "C" fn ppfsetpos(stream: *mut ppFile, position: *const fpos_t)
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppfeof(stream: *mut ppFile) -> c_int {
     // SAFETY: the caller's stream.
-    unsafe { dispatch(stream, 1, |file| libc::feof(file), |stdio| Ok(stdio.at_end.into())) }
+    unsafe { dispatch(stream, true, |file| libc::feof(file) != 0, |stdio| Ok(stdio.at_end)) }.into()
 }
 
 /// `ferror`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppferror(stream: *mut ppFile) -> c_int {
     // SAFETY: the caller's stream.
-    unsafe { dispatch(stream, 1, |file| libc::ferror(file), |stdio| Ok(stdio.failed.into())) }
+    unsafe { dispatch(stream, true, |file| libc::ferror(file) != 0, |stdio| Ok(stdio.failed)) }.into()
 }
 
 /// `clearerr`.
@@ -241,10 +241,9 @@ pub unsafe extern "C" fn ppfunlockfile(stream: *mut ppFile) {
 /// Whether a read on this stream met damage and was healed from parity: 1 or 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_was_healed(stream: *mut ppFile) -> c_int {
+    let packed = |stdio: &mut crate::stream::Stdio| Ok(stdio.reader().is_ok_and(|reader| reader.member().was_healed()));
     // SAFETY: the caller's stream.
-    unsafe {
-        dispatch(stream, 0, |_| 0, |stdio| Ok(stdio.reader().is_ok_and(|reader| reader.member().was_healed()).into()))
-    }
+    unsafe { dispatch(stream, false, |_| false, packed) }.into()
 }
 
 /// How many reads in this process met damage and got past it, by parity or by the second copy of an index.

@@ -37,9 +37,9 @@ impl<T: Cookie> Jar<T> {
 
 unsafe extern "C" {
     fn ppf_c_open_cookie(jar: *mut c_void) -> *mut FILE;
-    /// Drops what a stream has buffered.
-    #[link_name = "ppf_c_purge"]
-    pub fn purge(file: *mut FILE);
+    /// Makes a stream forget what it has buffered and its flags. Gives how many of the `total` bytes it got were unread.
+    #[link_name = "ppf_c_forget"]
+    pub fn forget(file: *mut FILE, total: i64) -> usize;
 }
 
 /// A stream that owns `cookie` until `fclose`, and where the cookie lives until then.

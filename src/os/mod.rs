@@ -89,13 +89,13 @@ impl Status {
     };
 
     /// Whether `later` is the same file in the same state.
-    #[inline]
+    #[inline(always)]
     pub fn same_state(&self, later: &Self) -> bool {
         self.same_content(later) && self.times.changed == later.times.changed && self.links == later.links
     }
 
     /// Whether `later` is the same file, not written since. Renaming and unlinking do not count.
-    #[inline]
+    #[inline(always)]
     pub fn same_content(&self, later: &Self) -> bool {
         self.id == later.id && self.size == later.size && self.times.modified == later.times.modified
     }
@@ -150,14 +150,14 @@ pub fn describe(errno: i32) -> String {
 }
 
 /// This thread's `errno`.
-#[inline]
+#[inline(always)]
 pub fn errno() -> i32 {
     // SAFETY: the location is valid for as long as the thread lives.
     unsafe { *errno_location() }
 }
 
 /// Sets this thread's `errno`.
-#[inline]
+#[inline(always)]
 pub fn set_errno(value: i32) {
     // SAFETY: as in `errno`.
     unsafe { *errno_location() = value }
@@ -190,7 +190,7 @@ pub(crate) fn map(file: &File, offset: u64, len: usize) -> io::Result<memmap2::M
 }
 
 /// Whether the process is known to have one thread, so that locks can be skipped as the C library skips its own.
-#[inline]
+#[inline(always)]
 pub(crate) fn single_threaded() -> bool {
     unsafe extern "C" {
         static ppf_c_single_threaded: &'static std::sync::atomic::AtomicU8;

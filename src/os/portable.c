@@ -1,6 +1,7 @@
 /* C library calls whose names or types differ by platform. */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,9 +27,10 @@ int64_t ppf_c_local_seconds(int year, int month, int day, int hour, int minute, 
     return mktime(&local);
 }
 
-/* The pair of pointers through which the C library's own getc macro reads, where that is part of its ABI. */
+/* The pointers that the C library's own getc and putc macros use, where those are part of its ABI. */
 void *ppf_c_window(FILE *file) {
 #ifdef __GLIBC__
+    _Static_assert(offsetof(FILE, _IO_write_ptr) == offsetof(FILE, _IO_read_ptr) + 4 * sizeof(char *), "struct ppf_window");
     return &file->_IO_read_ptr;
 #else
     (void)file;
@@ -57,7 +59,17 @@ int ppf_c_getc_unlocked(FILE *file) { return getc_unlocked(file); }
 #include <stdio_ext.h>
 #endif
 
-void ppf_c_purge(FILE *file) { __fpurge(file); }
+/* Makes a stream forget what it has buffered and its flags. Gives how many of the `total` bytes it got were unread. */
+size_t ppf_c_forget(FILE *file, int64_t total) {
+#ifdef __GLIBC__
+    size_t unread = ((void)total, (size_t)(file->_IO_read_end - file->_IO_read_ptr));
+#else
+    size_t unread = (size_t)(total - ftello(file));
+#endif
+    __fpurge(file);
+    clearerr_unlocked(file);
+    return unread;
+}
 
 /* The first member of a cookie. */
 struct callbacks {

@@ -23,7 +23,7 @@ pub use by_pipe::Scanner;
 
 #[cfg(unix)]
 mod by_cookie {
-    use super::super::{cfile, cookie, errno, set_errno};
+    use super::super::cookie;
     use super::{FILE, Input, Result, Work, c_int};
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -79,13 +79,10 @@ mod by_cookie {
             // SAFETY: the lender lives as long as the file, and is used by one of us at a time, as is the input.
             unsafe {
                 (*lender).input = Some(input);
-                let (matched, errno) = (work(file), errno());
-                let unread = ((*lender).total - cfile::tell(file)) as usize;
+                let matched = work(file);
+                let unread = cookie::forget(file, (*lender).total);
                 (*input).consume(std::mem::take(&mut (*lender).lent).saturating_sub(unread));
                 (*lender).input = None;
-                cookie::purge(file);
-                libc::clearerr(file);
-                set_errno(errno);
                 (matched, (*lender).failure.take().map_or(Ok(()), Err))
             }
         }

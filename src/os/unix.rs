@@ -41,7 +41,7 @@ pub fn errno_of(error: &io::Error) -> i32 {
     error.raw_os_error().unwrap_or(if error.kind() == io::ErrorKind::InvalidInput { libc::EINVAL } else { libc::EIO })
 }
 
-#[inline]
+#[inline(always)]
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ by platform")]
 fn convert(stat: rfs::Stat) -> Status {
     let moment = |seconds: i64, nanoseconds: i64| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
@@ -66,7 +66,7 @@ fn convert(stat: rfs::Stat) -> Status {
 }
 
 /// `stat`.
-#[inline]
+#[inline(always)]
 pub fn status(path: &[u8]) -> io::Result<Status> {
     Ok(convert(match path {
         // This form skips the path walk.
@@ -84,7 +84,7 @@ pub fn link_status(path: &[u8]) -> io::Result<Status> {
 }
 
 /// `fstat`.
-#[inline]
+#[inline(always)]
 pub fn file_status(file: &File) -> io::Result<Status> {
     Ok(convert(rfs::fstat(file)?))
 }
@@ -120,7 +120,7 @@ pub(crate) fn close_if_ours(file: File, id: (u64, u64)) {
 }
 
 /// `pread`.
-#[inline]
+#[inline(always)]
 pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
     Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *into, offset))?)
 }

@@ -38,8 +38,8 @@ fn with_lists(arguments: &[Path]) -> Result<Vec<Vec<u8>>> {
             continue;
         };
         let bytes = std::fs::read(os::path_of(list)).about(list)?;
-        // Without a byte order mark, names are bytes in whatever encoding the file system has.
-        let decoded = encoding_rs::Encoding::for_bom(&bytes).map(|(encoding, _)| encoding.decode(&bytes).0);
+        // What is not Unicode is names in whatever encoding the file system has.
+        let decoded = ppfile::resources::text::decode(&bytes, false);
         let lines = decoded.as_deref().map_or(&bytes[..], str::as_bytes).split(|byte| b"\r\n".contains(byte));
         for line in lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
             match line.split_at_checked(6).filter(|(option, _)| option.eq_ignore_ascii_case(b"-type ")) {

@@ -10,7 +10,8 @@ pub struct GameInfo(HashMap<Vec<u8>, Option<CString>>);
 
 impl GameInfo {
     pub fn parse(bytes: &[u8]) -> Self {
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let decoded = super::text::decode(bytes, false);
+        let (is_malformed, text) = (decoded.is_err(), decoded.unwrap_or_else(Into::into));
         let (mut fields, mut is_open) = (Vec::<(&str, String)>::new(), false);
         for line in text.split(['\n', '\r', '\u{2028}']).filter(|line| !line.trim().is_empty()) {
             match (fields.last_mut().filter(|_| is_open && line.starts_with([' ', '\t'])), line.split_once(':')) {

@@ -8,6 +8,7 @@ mod media;
 mod tads;
 #[cfg(feature = "tetragon")]
 pub mod tetragon;
+pub mod text;
 
 pub use location::{Found, Layer, Location};
 pub use media::MediaType;

@@ -36,7 +36,7 @@ impl FileSource {
     }
 
     /// Its state now.
-    #[inline]
+    #[inline(always)]
     pub fn status(&self) -> std::io::Result<Status> {
         os::file_status(self.file())
     }

@@ -26,7 +26,7 @@ pub struct Mode {
 
 impl Mode {
     /// `None` unless it starts with `r`, `w` or `a`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(mode: &[u8]) -> Option<Self> {
         let (first, rest) = mode.split_first()?;
         let has = |letter| rest.iter().take_while(|&&byte| byte != b',').any(|&byte| byte == letter);

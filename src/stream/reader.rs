@@ -19,7 +19,7 @@ pub struct Reader {
 
 impl Reader {
     /// A reader at the start of `member`.
-    #[inline]
+    #[inline(always)]
     pub fn new(member: Box<dyn Member>) -> Self {
         Self { size: member.size(), member, position: 0, buffer: Scratch::default(), held: 0..0 }
     }
@@ -45,7 +45,7 @@ impl Reader {
     }
 
     /// The bytes from the position on that are already in the buffer.
-    #[inline]
+    #[inline(always)]
     pub fn buffered(&self) -> &[u8] {
         if self.held.contains(&self.position) {
             &self.buffer[(self.position - self.held.start) as usize..]
@@ -55,7 +55,7 @@ impl Reader {
     }
 
     /// Like [`buffered`](Self::buffered), but empty only at the end.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self) -> Result<&[u8]> {
         if !self.held.contains(&self.position) && self.position < self.size {
             let block = self.member.block_at(self.position);
@@ -68,7 +68,7 @@ impl Reader {
     }
 
     /// Reads at least one byte, unless at the end or `into` is empty.
-    #[inline]
+    #[inline(always)]
     pub fn read_some(&mut self, into: &mut [u8]) -> Result<usize> {
         if self.position >= self.size || into.is_empty() {
             return Ok(0);
@@ -151,7 +151,7 @@ impl BufRead for Reader {
         Ok(self.fill()?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn consume(&mut self, count: usize) {
         self.position += count as u64;
     }

@@ -4,7 +4,6 @@ use super::loaded::{Loaded, Origin};
 use super::names::{self, Names};
 use super::route::Route;
 use crate::formats;
-use crate::name::Case;
 use crate::os::{self, Shared, Status};
 use crate::source::{FileSource, Source};
 use crate::{Error, Result};
@@ -20,8 +19,6 @@ const MOST_ROUTES: usize = 4096;
 const MOST_ARCHIVES: usize = 128;
 const MOST_FILES: usize = 4096;
 const MOST_NAME_BYTES: usize = 64 << 20;
-/// To open a file, a larger directory is not listed just to see whether an archive makes that name a directory.
-const SMALL_DIRECTORY: u64 = 8 << 10;
 
 /// XXH3, fed whole keys.
 #[derive(Default)]
@@ -113,9 +110,9 @@ pub fn route_of(dir: &[u8]) -> Option<Arc<Route>> {
 
 /// Remembers a route, unless the mounts or settings have changed since work on it began.
 pub fn keep_route(route: &Arc<Route>, generation: u64) {
-    ANY_ABSENT.fetch_or(!route.is_real, Relaxed);
+    ANY_ABSENT.fetch_or(!route.is_real(), Relaxed);
     drop(change(|cache| {
-        let routes = if route.is_real { &mut cache.real } else { &mut cache.absent };
+        let routes = if route.is_real() { &mut cache.real } else { &mut cache.absent };
         let emptied = (routes.len() >= MOST_ROUTES).then(|| take(routes));
         (emptied, (generation == super::mounts::generation()).then(|| routes.insert(route.key.clone(), route.clone())))
     }));
@@ -123,7 +120,7 @@ pub fn keep_route(route: &Arc<Route>, generation: u64) {
 
 /// Forgets a route that is out of date, and lets go of those of its archives that have been deleted.
 pub fn forget_route(route: &Route) {
-    drop(change(|cache| if route.is_real { &mut cache.real } else { &mut cache.absent }.remove(&route.key)));
+    drop(change(|cache| if route.is_real() { &mut cache.real } else { &mut cache.absent }.remove(&route.key)));
     let files = route.archives().filter_map(|loaded| loaded.file.as_ref());
     let deleted: Vec<_> = files.filter(|file| !file.status().is_ok_and(|status| status.links > 0)).collect();
     if !deleted.is_empty() {
@@ -216,15 +213,4 @@ pub fn names_in(dir: &[u8], status: &Status, moment: i64) -> Result<Arc<Names>> 
         (replaced, emptied)
     }));
     Ok(names)
-}
-
-/// Whether a file in the real directory `dir` has this stem. Unless `at_any_cost`, a large one is not listed.
-pub fn may_have_stem(dir: &[u8], stem: &[u8], case: Case, at_any_cost: bool) -> bool {
-    let moment = os::now();
-    match os::status(dir) {
-        Ok(status) if at_any_cost || (cfg!(unix) && status.size <= SMALL_DIRECTORY) => {
-            names_in(dir, &status, moment).is_ok_and(|names| !names.with_stem(stem, case).is_empty())
-        }
-        _ => os::link_status(&[dir, stem, b".tre"].concat()).is_ok(),
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::cache;
 use crate::name::{self, Case};
-use crate::os::{self, Kind};
+use crate::os;
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -15,7 +15,7 @@ pub fn is_switched_on(variable: &str) -> bool {
 }
 
 /// Whether DOS-path mode is on. Until it is set, `PPFILE_DOS_PATHS` decides.
-#[inline]
+#[inline(always)]
 pub fn dos_paths() -> bool {
     if ENABLED.load(Relaxed) == UNSET {
         let _ = ENABLED.compare_exchange(UNSET, is_switched_on("PPFILE_DOS_PATHS").into(), Relaxed, Relaxed);
@@ -29,7 +29,7 @@ pub fn set_dos_paths(on: bool) {
     cache::forget_routes();
 }
 
-#[inline]
+#[inline(always)]
 pub fn case() -> Case {
     if dos_paths() { Case::Folded } else { Case::Exact }
 }
@@ -48,33 +48,31 @@ pub fn respell(path: &[u8]) -> Option<Vec<u8>> {
     // Windows has already tried every spelling.
     let (root, rest) = Some(path.split_at(os::root_len(path))).filter(|_| cfg!(unix))?;
     let mut budget = 1024;
-    let (real, left) = deepest(root.to_vec(), rest, &mut budget);
+    let (real, left) = deepest(root.to_vec(), rest, &mut budget)?;
     Some([&real, left].concat()).filter(|respelled| respelled != path)
 }
 
-/// Spells as much of `rest` as exists below `dir`, and gives what is left. The exact name is tried first.
+/// Spells as much of `rest` as exists below `dir`, and gives what is left. `None` if `dir` is no directory.
 ///
 /// `budget` limits the directories entered, since links can make their number endless.
-fn deepest<'a>(dir: Vec<u8>, rest: &'a [u8], budget: &mut usize) -> (Vec<u8>, &'a [u8]) {
-    let (wanted, after) = name::split_first(rest);
-    let slash = &rest[wanted.len()..rest.len() - after.len()];
-    let (moment, mut best) = (os::now(), (dir.clone(), rest));
-    let Some(status) = (!rest.is_empty() && *budget > 0).then(|| os::status(&dir).ok()).flatten() else { return best };
-    *budget -= 1;
-    let mut consider = |name: &[u8]| {
-        let path = [&dir, name].concat();
-        if name.is_empty() || os::link_status(&path).is_ok_and(|status| slash.is_empty() || status.kind != Kind::File) {
-            let found = deepest([&path, slash].concat(), after, budget);
-            if found.1.len() < best.1.len() {
-                best = found;
-            }
-        }
-        best.1.is_empty()
-    };
-    if !consider(wanted)
-        && let Ok(names) = cache::names_in(&dir, &status, moment)
-    {
-        names.respellings(wanted).into_iter().any(consider);
+fn deepest<'a>(dir: Vec<u8>, rest: &'a [u8], budget: &mut usize) -> Option<(Vec<u8>, &'a [u8])> {
+    if rest.is_empty() {
+        return Some((dir, rest));
     }
-    best
+    *budget = budget.checked_sub(1)?;
+    let (moment, (wanted, after)) = (os::now(), name::split_first(rest));
+    let (status, slash) = (os::status(&dir).ok()?, &rest[wanted.len()..rest.len() - after.len()]);
+    let names = name::is_component(wanted).then(|| cache::names_in(&dir, &status, moment).ok()).flatten();
+    // `..` is in no listing, and a directory may let us pass without letting us look.
+    let unlisted = names.as_ref().is_none_or(|names| names.is_empty()).then_some(wanted);
+    let mut best = (dir.clone(), rest);
+    for name in names.iter().flat_map(|names| names.spellings(wanted)).chain(unlisted) {
+        best = deepest([&dir, name, slash].concat(), after, budget)
+            .filter(|found| found.1.len() < best.1.len())
+            .unwrap_or(best);
+        if best.1.is_empty() {
+            break;
+        }
+    }
+    Some(best)
 }

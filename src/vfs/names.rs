@@ -45,6 +45,14 @@ impl Names {
             .filter_map(|&entry| self.text[entry as u32 as usize..].split(|&byte| byte == 0).next())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn has(&self, wanted: &[u8]) -> bool {
+        self.near(stem_of(wanted)).any(|name| name == wanted)
+    }
+
     /// The names that may be the archive for the directory `stem`, in the order in which they are tried.
     pub fn with_stem(&self, stem: &[u8], case: Case) -> Vec<&[u8]> {
         let parts = self.near(stem).filter_map(|name| Some((name, name::stem_and_suffix(name)?)));
@@ -53,8 +61,9 @@ impl Names {
         ranked.into_iter().map(|(_, _, name)| name).collect()
     }
 
-    /// The names that are `wanted` but for case, in order, without `wanted` itself.
-    pub fn respellings(&self, wanted: &[u8]) -> Vec<&[u8]> {
-        name::sorted(self.near(stem_of(wanted)).filter(|&name| name != wanted && Case::Folded.same(name, wanted)))
+    /// The names that are `wanted` but for case: itself first, then in order.
+    pub fn spellings(&self, wanted: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let alike = self.near(stem_of(wanted)).filter(|name| Case::Folded.same(name, wanted));
+        name::sorted(alike.map(|name| (name != wanted, name))).into_iter().map(|(_, name)| name)
     }
 }

@@ -33,14 +33,20 @@ pub struct Stage {
     pub height: Option<usize>,
 }
 
+/// What a route rests on.
+pub enum Anchor {
+    /// Its key leads to the real directory with this identity, whatever is in that.
+    Real((u64, u64)),
+    /// The directory above its key is unchanged, so that is still missing.
+    Absent(Watch),
+}
+
 pub struct Route {
     /// The directory as it was typed, with its last slash: a real one, or the first on the path that is not.
     pub key: Vec<u8>,
-    pub is_real: bool,
+    pub anchor: Anchor,
     /// Whether a real file has the name of that missing directory.
     pub is_blocked: bool,
-    /// On the deepest real directory.
-    pub anchor: Watch,
     pub stages: Vec<Stage>,
     /// The first layer, if it is an archive whose root is the route's directory.
     pub likeliest: Option<Arc<Loaded>>,
@@ -113,28 +119,27 @@ impl Route {
         let end = real.len() + missing.len();
         let mut route = Self {
             key: dir[..dir.len().min(if missing.is_empty() { end } else { end + 1 })].into(),
-            is_real: missing.is_empty(),
             is_blocked: false,
             anchor: if missing.is_empty() {
-                Watch::Identity(real.into(), status.id)
+                Anchor::Real(status.id)
             } else {
-                Watch::state(real, status, moment)
+                Anchor::Absent(Watch::state(real, status, moment))
             },
             stages: Vec::new(),
             likeliest: None,
         };
-        if let Some(obstacle) = (!route.is_real).then(|| os::link_status(&dir[..end]).ok()).flatten() {
+        if let Some(obstacle) = (!route.is_real()).then(|| os::link_status(&dir[..end]).ok()).flatten() {
             if let Some(target) = os::read_link(&dir[..end]).filter(|_| os::status(&dir[..end]).is_err()) {
                 return Ok(Built::Link { end, target });
             }
             route.is_blocked = true;
             if obstacle.kind != Kind::File {
-                route.anchor = Watch::Never;
+                route.anchor = Anchor::Absent(Watch::Never);
             }
         }
         let absolute = os::real_path(real).ok().or_else(|| os::is_absolute(real).then(|| real.into()));
         let absolute = absolute.map(|real| name::join(&real, missing).into_owned());
-        let anchored = (!route.is_real).then_some(status.id);
+        let anchored = (!route.is_real()).then_some(status.id);
         let mut builder = Builder { case, moment, anchored, watched: Vec::new(), stages: Vec::new() };
         for mount in mounts.iter().rev() {
             builder.add_mount(mount, absolute.as_deref());
@@ -150,6 +155,10 @@ impl Route {
         let route = Arc::new(route);
         cache::keep_route(&route, generation);
         Ok(Built::Route(route))
+    }
+
+    pub fn is_real(&self) -> bool {
+        matches!(self.anchor, Anchor::Real(_))
     }
 
     pub fn archives(&self) -> impl Iterator<Item = &Arc<Loaded>> {

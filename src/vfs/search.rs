@@ -1,7 +1,7 @@
 //! Walking the layers of one path, from the one that wins down.
 
 use super::loaded::Loaded;
-use super::route::{Base, Built, Layer, Route, Stage};
+use super::route::{Anchor, Base, Built, Layer, Route, Stage};
 use super::{cache, dos};
 use crate::formats::Entry;
 use crate::name::{self, Case, MAX_PATH, Query};
@@ -11,6 +11,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 const MOST_LINKS: usize = 40;
+/// To open a file, a larger directory is not listed just to see whether an archive makes that name a directory.
+const SMALL_DIRECTORY: u64 = 8 << 10;
 
 /// What the path is wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +52,7 @@ pub enum Candidate<'a> {
 pub type Seeker<'a> = &'a mut dyn FnMut(Candidate) -> Result<bool>;
 
 /// Offers `seeker` all that `path` may mean. If it takes none, the result is the error that `fopen` would give.
+#[inline(always)]
 pub fn search(path: &[u8], want: Want, seeker: Seeker) -> Result<()> {
     let case = dos::case();
     let spelled = if case == Case::Folded { name::forward_slashes(path) } else { path.into() };
@@ -57,8 +60,12 @@ pub fn search(path: &[u8], want: Want, seeker: Seeker) -> Result<()> {
     if !path.is_empty() && search.run(&spelled)? {
         return Ok(());
     }
+    Err(absent(path, search.errno))
+}
+
+fn absent(path: &[u8], errno: i32) -> Error {
     let too_long = path.len() > MAX_PATH || (path.len() > 255 && name::components(path).any(|part| part.len() > 255));
-    Err(Error::os(if too_long && cfg!(unix) { libc::ENAMETOOLONG } else { search.errno }, path))
+    Error::os(if too_long && cfg!(unix) { libc::ENAMETOOLONG } else { errno }, path)
 }
 
 pub struct Search<'a> {
@@ -82,6 +89,15 @@ enum Outcome {
     Parent(Vec<u8>),
 }
 
+/// What a name that could not be opened is in its real directory.
+enum Leaf {
+    Nothing,
+    /// A symbolic link to something that is not on the disk.
+    Link(Vec<u8>),
+    /// The stem of a file, which may be an archive that makes it a directory.
+    Stem,
+}
+
 impl Search<'_> {
     fn run(&mut self, path: &[u8]) -> Result<bool> {
         let (mut path, mut links) = (Cow::Borrowed(path), 0);
@@ -100,6 +116,7 @@ impl Search<'_> {
         Ok(false)
     }
 
+    #[inline(always)]
     fn attempt(&mut self, path: &[u8]) -> Result<Outcome> {
         let is_dir = self.want == Want::Directory
             || matches!(path, [.., b'/'] | [b'.'] | [b'.', b'.'] | [.., b'/', b'.'] | [.., b'/', b'.', b'.']);
@@ -158,8 +175,16 @@ impl Search<'_> {
     fn follow(&mut self, route: &Route, path: &[u8], is_dir: bool, is_new: bool) -> Result<Outcome> {
         let mut tail = Query::new(&path[route.key.len()..], self.case);
         route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, false));
-        if !is_new && !route.anchor.holds() {
-            return Ok(Outcome::Stale);
+        let leaf = match &route.anchor {
+            Anchor::Absent(watch) if is_new || watch.holds() => None,
+            Anchor::Absent(_) => return Ok(Outcome::Stale),
+            Anchor::Real(id) => match self.examine_leaf(&route.key, path, Some(*id).filter(|_| !is_new)) {
+                Some(leaf) => Some(leaf),
+                None => return Ok(Outcome::Stale),
+            },
+        };
+        if let Some(Leaf::Link(target)) = leaf {
+            return Ok(Outcome::Link(through_link(path, path.len(), target)));
         }
         route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, true));
         let cleaned;
@@ -169,10 +194,6 @@ impl Search<'_> {
             }
             cleaned = name::without_dots(tail.path);
             tail = Query::new(&cleaned, self.case);
-        }
-        let is_leaf = route.is_real && !tail.path.is_empty();
-        if let Some(target) = is_leaf.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
-            return Ok(Outcome::Link(through_link(path, path.len(), target)));
         }
         self.blocked(route.is_blocked);
         for stage in &route.stages {
@@ -191,10 +212,34 @@ impl Search<'_> {
                 return Ok(Outcome::Taken);
             }
         }
-        if is_leaf && cache::may_have_stem(&route.key, tail.path, self.case, self.want != Want::File) {
+        if let Some(Leaf::Stem) = leaf {
             return self.beyond_real(&[path, b"/"].concat(), true);
         }
         Ok(Outcome::Missed)
+    }
+
+    /// What the real directory `dir` has to say about the end of `path`. `None` if it is no longer the directory `id`.
+    #[inline(never)]
+    fn examine_leaf(&self, dir: &[u8], path: &[u8], id: Option<(u64, u64)>) -> Option<Leaf> {
+        let (leaf, moment) = (&path[dir.len()..], os::now());
+        let status = os::status(dir).unwrap_or(os::Status::NO_DIRECTORY);
+        if id.is_some_and(|id| id != status.id) {
+            return None;
+        } else if leaf.is_empty() {
+            return Some(Leaf::Nothing);
+        }
+        let is_worth_listing = self.want != Want::File || (cfg!(unix) && status.size <= SMALL_DIRECTORY);
+        let names = is_worth_listing
+            .then(|| cache::names_in(dir, &status, moment).ok())
+            .flatten()
+            .filter(|names| !names.is_empty());
+        let may_be_link = names.as_ref().is_none_or(|names| names.has(leaf));
+        if let Some(target) = may_be_link.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
+            return Some(Leaf::Link(target));
+        }
+        let has_preferred = || os::link_status(&[path, b".tre"].concat()).is_ok();
+        let is_stem = names.map_or_else(has_preferred, |names| !names.with_stem(leaf, self.case).is_empty());
+        Some(if is_stem { Leaf::Stem } else { Leaf::Nothing })
     }
 
     /// Takes the first `..` from `from` on out of `path`. What it leaves must be a directory, as it must for the kernel.

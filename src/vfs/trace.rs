@@ -6,7 +6,7 @@ use crate::name::Shown;
 use once_cell::race::OnceBool;
 use std::io::Write;
 
-#[inline]
+#[inline(always)]
 fn is_on() -> bool {
     static ON: OnceBool = OnceBool::new();
     ON.get_or_init(|| super::dos::is_switched_on("PPFILE_TRACE"))
@@ -20,7 +20,7 @@ pub struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(path: &'a [u8], want: Want) -> Self {
         Self { path, verb: if want == Want::File { "open" } else { "stat" }, looked: is_on().then(Vec::new) }
     }
@@ -32,14 +32,14 @@ impl<'a> Trace<'a> {
         trace
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, candidate: &Candidate) {
         if let Some(looked) = &mut self.looked {
             looked.push(describe(candidate));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish<T>(self, outcome: &Result<T>) {
         if let Some(looked) = self.looked {
             print(self.verb, self.path, looked, outcome.as_ref().err());

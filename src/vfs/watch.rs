@@ -7,8 +7,6 @@ use std::sync::Arc;
 pub enum Watch {
     /// The path leads to a file or directory in this state.
     State(Vec<u8>, Status),
-    /// The path leads to this directory, whatever is in it.
-    Identity(Vec<u8>, (u64, u64)),
     /// The open file is in this state.
     Open(Arc<FileSource>, Status),
     /// Nothing can vouch for the answer, so it serves once.
@@ -21,11 +19,10 @@ impl Watch {
         if status.settled_at(moment) { Self::State(path.into(), status) } else { Self::Never }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self) -> bool {
         match self {
             Self::State(path, then) => os::status(path).is_ok_and(|now| then.same_state(&now)),
-            Self::Identity(path, id) => os::status(path).is_ok_and(|now| now.id == *id),
             Self::Open(file, then) => file.status().is_ok_and(|now| then.same_state(&now)),
             Self::Never => false,
         }

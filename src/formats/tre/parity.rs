@@ -63,28 +63,36 @@ impl<'a> Group<'a> {
         seeded_checksum(self.slot(shard) as u32, sector).to_le_bytes()
     }
 
-    /// Whether any copy of the table vouches for `sector`.
-    fn is_sound(&self, shard: u64, sector: &[u8]) -> bool {
-        let (checksum, mut recorded) = (self.checksum(shard, sector), [0; 4]);
-        let mut vouches =
-            |table| self.volume.read(table + self.slot(shard) * 4, &mut recorded).is_ok() && recorded == checksum;
-        self.offset(shard).is_none() || self.geometry.tables().into_iter().any(&mut vouches)
+    /// The checksums that each readable copy of the table has for `shards`.
+    fn recorded(&self, shards: std::ops::Range<u64>) -> Vec<Vec<u8>> {
+        let (start, len) = (self.volume.base + self.slot(shards.start) * 4, (shards.end - shards.start) * 4);
+        self.geometry
+            .tables()
+            .into_iter()
+            .filter_map(|table| self.volume.source.read_vec(start + table, len).ok())
+            .collect()
+    }
+
+    /// Reads a shard, and says whether any copy of the table vouches for it. Its checksum is the `nth` in `recorded`.
+    fn read_sound(&self, shard: u64, into: &mut Sector, recorded: &[Vec<u8>], nth: u64) -> bool {
+        let vouched = |checksum: [u8; 4]| recorded.iter().any(|copy| copy[nth as usize * 4..].starts_with(&checksum));
+        self.read(shard, into).is_ok() && (self.offset(shard).is_none() || vouched(self.checksum(shard, into)))
     }
 
     /// The damaged protected sectors, rebuilt, by their offsets. `None` if too many are lost.
     pub fn rebuild(&self) -> Option<Vec<(u64, Arc<Sector>)>> {
         let (originals, mut sector) = (self.geometry.originals, [0; SECTOR]);
         let mut decoder = ReedSolomonDecoder::new(originals as usize, self.geometry.spares as usize, SECTOR).ok()?;
-        let mut missing = originals;
+        let (mut missing, recorded) = (originals, self.recorded(0..self.shards()));
         for shard in 0..self.shards() {
             if missing == 0 {
                 break;
             }
-            if self.read(shard, &mut sector).is_ok() && self.is_sound(shard, &sector) {
+            if self.read_sound(shard, &mut sector, &recorded, shard) {
                 missing -= 1;
                 match shard.checked_sub(originals) {
-                    None => decoder.add_original_shard(shard as usize, sector).ok()?,
-                    Some(spare) => decoder.add_recovery_shard(spare as usize, sector).ok()?,
+                    None => decoder.add_original_shard(shard as usize, &sector[..]).ok()?,
+                    Some(spare) => decoder.add_recovery_shard(spare as usize, &sector[..]).ok()?,
                 }
             }
         }
@@ -97,9 +105,9 @@ impl<'a> Group<'a> {
     /// Counts the damaged protected sectors, and the damaged parity sectors.
     #[cfg(feature = "pack")]
     pub fn count_damage(&self) -> [u64; 2] {
-        let (mut sector, mut damaged) = ([0; SECTOR], [0; 2]);
+        let (mut sector, mut damaged, recorded) = ([0; SECTOR], [0; 2], self.recorded(0..self.shards()));
         for shard in 0..self.shards() {
-            let sound = self.read(shard, &mut sector).is_ok() && self.is_sound(shard, &sector);
+            let sound = self.read_sound(shard, &mut sector, &recorded, shard);
             damaged[usize::from(shard >= self.geometry.originals)] += u64::from(!sound);
         }
         damaged
@@ -129,7 +137,7 @@ impl Volume {
         let (group, shard) =
             (Group { volume: self, geometry, number: number % geometry.groups }, number / geometry.groups);
         let mut sector = [0; SECTOR];
-        if group.read(shard, &mut sector).is_ok() && group.is_sound(shard, &sector) {
+        if group.read_sound(shard, &mut sector, &group.recorded(shard..shard + 1), 0) {
             return Some(Arc::new(sector));
         }
         let mut rebuilt = group.rebuild()?;
@@ -159,7 +167,7 @@ impl Volume {
             for shard in 0..geometry.originals {
                 group.read(shard, &mut sector)?;
                 table.extend(group.checksum(shard, &sector));
-                encoder.add_original_shard(sector).map_err(failed)?;
+                encoder.add_original_shard(&sector[..]).map_err(failed)?;
             }
             for (spare, shard) in encoder.encode().map_err(failed)?.recovery_iter().zip(geometry.originals..) {
                 table.extend(group.checksum(shard, spare));

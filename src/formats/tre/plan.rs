@@ -23,7 +23,8 @@ pub struct Plan {
 /// Large blocks shrink more and decode faster, but a seek costs a block; and the larger a file, the likelier seeks are.
 fn block_size(size: u64, codec: Codec, best: bool) -> u32 {
     let kib = match codec {
-        Codec::Stored => 32,
+        Codec::Stored if size <= 1 << 20 => 32,
+        Codec::Stored => 8,
         _ if best || size <= 4 << 20 => 256,
         _ if size <= 16 << 20 => 128,
         Codec::Lz4 => 64,

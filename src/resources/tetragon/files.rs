@@ -5,7 +5,7 @@ use crate::formats::{self, Archive};
 use crate::name::{self, Case};
 use crate::os::Kind;
 use crate::resources::location::confined;
-use crate::resources::{Found, Layer, Location, MediaType, c_string};
+use crate::resources::{Found, Layer, Location, MediaType, c_string, text};
 use crate::source::Source;
 use crate::stream::Reader;
 use crate::{Error, Result, vfs};
@@ -64,7 +64,7 @@ pub fn malformed(path: &[u8], (line, cause): &Fault) -> Error {
 
 fn is_xml(source: &dyn Source) -> Result<bool> {
     let head = source.read_vec(0, source.size().min(4096))?;
-    Ok(encoding_rs::UTF_8.decode(&head).0.trim_start().starts_with('<'))
+    Ok(text::decode(&head, false).unwrap_or_else(Into::into).trim_start().starts_with('<'))
 }
 
 impl Files {

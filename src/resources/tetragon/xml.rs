@@ -1,6 +1,5 @@
 //! XML as a compact tree whose strings C can read in place. Entities other than XML's own are refused.
 
-use encoding_rs::Encoding;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -56,15 +55,17 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
         Ok(Event::Decl(declaration)) => declaration.encoding().and_then(Result::ok).map(Cow::into_owned),
         _ => None,
     };
-    let label = declared.as_deref().unwrap_or("UTF-8");
-    let encoding =
-        Encoding::for_label(label.as_bytes()).ok_or_else(|| (1, format!("the encoding {label} is unknown")))?;
-    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-    match encoding.output_encoding().decode(bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text),
-        (text, used, _) => {
+    let label = declared.unwrap_or_default().to_ascii_lowercase().replace(['-', '_'], "");
+    let is_western = matches!(&*label, "iso88591" | "latin1" | "windows1252" | "cp1252");
+    if !(is_western || label.is_empty() || label.starts_with("utf") || bytes.is_ascii()) {
+        return Err((1, "its encoding is not UTF-8, UTF-16, ISO-8859-1 or Windows-1252: save it as UTF-8".into()));
+    }
+    match crate::resources::text::decode(bytes, is_western) {
+        Ok(text) if !text.contains('\0') => Ok(text),
+        decoded => {
+            let text = decoded.unwrap_or_else(Into::into);
             let before = text.split([char::REPLACEMENT_CHARACTER, '\0']).next().unwrap_or_default();
-            Err((1 + before.matches('\n').count() as u32, format!("not valid {} text: save it as UTF-8", used.name())))
+            Err((1 + before.matches('\n').count() as u32, "not valid UTF-8 text: save it as UTF-8".into()))
         }
     }
 }
