@@ -82,7 +82,12 @@ impl Encoder {
             }
             _ => None,
         };
-        let worthwhile = plain.len().saturating_sub(if self.best { 0 } else { (plain.len() / 32).max(16) });
+        let least_gain = match codec {
+            _ if self.best => 0,
+            Codec::Lz4 => plain.len() / 8,
+            _ => (plain.len() / 32).max(16),
+        };
+        let worthwhile = plain.len().saturating_sub(least_gain);
         len.filter(|&len| len < worthwhile).map_or(plain, |len| &self.packed[..len])
     }
 }

@@ -23,9 +23,11 @@ impl<T> Shared<T> {
 
     #[inline]
     pub fn read<R>(&self, look: impl FnOnce(&T) -> R) -> R {
-        guard_fork();
-        let _held = GATE.read().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: no writer runs while the gate is held for reading.
+        let _held = (!super::single_threaded()).then(|| {
+            guard_fork();
+            GATE.read().unwrap_or_else(PoisonError::into_inner)
+        });
+        // SAFETY: no writer runs while the gate is held for reading, or while there is no other thread.
         look(unsafe { &*self.0.get() })
     }
 

@@ -101,7 +101,7 @@ impl TreMember {
     }
 
     /// Makes sure that `stored` is the block, reading it again or healing it if need be. Says whether it was healed.
-    #[inline]
+    #[inline(always)]
     fn secure(&self, block: &Block, stored: &mut [u8], was_read: bool) -> Result<bool> {
         if was_read && block.is_sound(stored) { Ok(false) } else { self.recover(block, stored) }
     }

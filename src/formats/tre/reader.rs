@@ -5,9 +5,8 @@ use super::header::{Header, Metadata, Version};
 use super::index::Index;
 use super::layout::HEADER_FRAME;
 use super::member::TreMember;
-use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark, parse_slot};
+use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark, parent_and_name, parse_slot};
 use super::volume::Volume;
-use crate::formats::fields::Fields;
 use crate::formats::{Archive, Entry, Member, Visit};
 use crate::name::{self, Case, Query};
 use crate::os::{Times, prefetch};
@@ -55,7 +54,7 @@ impl Tre {
     }
 
     /// A record that a caller's [`Entry`] stands for, checked to lie whole among the records.
-    #[inline]
+    #[inline(always)]
     fn whole_record(&self, at: u64) -> Result<Record> {
         let record = self.record(at)?;
         if record.end() <= self.header.slots_at.into() { Ok(record) } else { Err(self.index.inconsistent()) }
@@ -76,15 +75,26 @@ impl Tre {
         path
     }
 
+    #[inline(never)]
+    fn folded_match(&self, at: u32, path: &[u8]) -> Result<Option<Entry>> {
+        let record = self.record(at.into())?;
+        Ok(Case::Folded.same(&self.path_of(record), path).then(|| record.entry()))
+    }
+
     /// Whether `path` is exactly that of the record at `at`, compared from the leaf up.
     #[inline]
     fn is_at(&self, mut at: u32, mut path: &[u8]) -> Result<bool> {
         loop {
-            let fixed = self.index.bytes(at.into(), 6)?;
-            let mut fields = Fields(&fixed);
-            let (Some(parent), Some(name_len)) = (fields.u32(), fields.u16()) else { return Ok(false) };
-            let name = self.index.bytes(u64::from(at) + FIXED as u64, name_len.into())?;
-            match path.strip_suffix(&*name) {
+            let gathered;
+            let (parent, name) = match parent_and_name(self.index.at_hand(at.into())) {
+                Some(found) => found,
+                None => {
+                    let record = self.record(at.into())?;
+                    gathered = self.name(&record)?;
+                    (record.parent, &*gathered)
+                }
+            };
+            match path.strip_suffix(name) {
                 Some([]) => return Ok(parent == 0),
                 Some([above @ .., b'/']) if parent != 0 => (at, path) = (parent, above),
                 _ => return Ok(false),
@@ -135,12 +145,11 @@ impl Archive for Tre {
             if slot_mark != mark {
                 continue;
             }
-            let record = self.record(at.into())?;
             if self.is_at(at, path)? {
-                return Ok(Some(record.entry()));
+                return Ok(Some(self.record(at.into())?.entry()));
             }
-            if case == Case::Folded && folded.is_none() && case.same(&self.path_of(record), path) {
-                folded = Some(record.entry());
+            if case == Case::Folded && folded.is_none() {
+                folded = self.folded_match(at, path)?;
             }
         }
         Ok(folded)

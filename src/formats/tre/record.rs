@@ -114,6 +114,14 @@ impl Record {
     }
 }
 
+/// Just those two of the record that `bytes` start with, if they reach that far.
+#[inline(always)]
+pub fn parent_and_name(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let mut fields = Fields(bytes);
+    let (parent, name_len) = (fields.u32()?, fields.u16()?);
+    Some((parent, bytes.get(FIXED..FIXED + usize::from(name_len))?))
+}
+
 /// One block of a file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Row {
