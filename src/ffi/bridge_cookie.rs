@@ -2,11 +2,12 @@
 
 use crate::error::Context;
 use crate::ffi::boundary::guard;
+use crate::ffi::handle::parse_mode;
 use crate::ffi::registry::Registry;
 use crate::ffi::streams::seek_from;
 use crate::os::cookie::{self, Cookie};
 use crate::os::{self, cfile};
-use crate::stream::Reader;
+use crate::stream::{Access, Reader};
 use crate::vfs::{self, Served};
 use crate::{Error, Result};
 use libc::{FILE, c_int};
@@ -19,7 +20,7 @@ use std::os::fd::AsRawFd;
 static BRIDGES: Registry<usize> = Registry::new();
 
 /// What a stream reads. It is a real file only after `freopen`.
-pub type Content = Served<File, Result<Reader>>;
+type Content = Served<File, Result<Reader>>;
 
 pub struct Bridge {
     file: usize,
@@ -105,7 +106,7 @@ pub unsafe fn descriptor(file: *mut FILE) -> Option<Result<c_int>> {
 }
 
 /// Makes one of our streams read `content` from its start; without any, what it has been reading.
-pub unsafe fn restart(file: *mut FILE, content: Option<(&[u8], Content)>) -> Result<()> {
+unsafe fn restart(file: *mut FILE, content: Option<(&[u8], Content)>) -> Result<()> {
     // SAFETY: the caller's stream.
     unsafe {
         if let Some((path, content)) = content {
@@ -113,5 +114,27 @@ pub unsafe fn restart(file: *mut FILE, content: Option<(&[u8], Content)>) -> Res
         }
         cookie::forget(file, 0);
         if cfile::seek(file, 0, libc::SEEK_SET) == 0 { Ok(()) } else { Err(Error::os(os::errno(), "")) }
+    }
+}
+
+/// `freopen`. The C library's own crashes on a custom stream.
+pub unsafe fn reopen(path: Option<&[u8]>, letters: &CStr, file: *mut FILE) -> Result<*mut FILE> {
+    let access = parse_mode(path.unwrap_or_default(), letters)?.access;
+    // SAFETY: the caller's stream.
+    unsafe {
+        let Some(path) = path else {
+            return if access == Access::Read {
+                restart(file, None).map(|()| file)
+            } else {
+                Err(Error::os(libc::EROFS, ""))
+            };
+        };
+        restart(file, Some((path, Served::Packed(Err(Error::new(libc::EBADF, path, "the stream is closed"))))))?;
+        if access != Access::Read {
+            // A custom stream cannot become writable. The old one stays, closed, for a caller that ignores the result.
+            return vfs::create_with(path, access, |path| cfile::open(path, letters));
+        }
+        let content = vfs::open_with(path, |path| File::open(os::path_of(path)).about(path))?;
+        restart(file, Some((path, content))).map(|()| file)
     }
 }

@@ -1,21 +1,16 @@
-//! What `ppfile_stdio.h` puts in place of the C library's calls. They take and give the C library's own types.
+//! What `ppfile_stdio.h` puts in place of the C library's calls on files. They take and give the C library's own types.
 
-use super::boundary::{bytes, c_str, call, status};
+use super::boundary::{bytes, c_str, call};
 #[cfg(unix)]
 use super::bridge::member;
-use super::directories::{Listing, dirent};
 use super::handle::{Window, open_with, parse_mode};
-use super::registry::Registry;
 use super::status::ppStat;
+use crate::Error;
 use crate::os::{self, cfile};
 use crate::stream::Access;
 use crate::vfs::{self, Served};
-use crate::{Error, Result};
-use libc::{FILE, c_char, c_int, c_long, c_void};
-use parking_lot::Mutex;
-use std::ffi::CStr;
+use libc::{FILE, c_char, c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::Arc;
 
 /// `getc`. glibc locks a custom stream on every call; with one thread there is no need, as it knows for its own.
 #[unsafe(no_mangle)]
@@ -52,7 +47,7 @@ pub unsafe extern "C" fn ppf_libc_freopen(path: *const c_char, mode: *const c_ch
         let (path, letters) = (bytes(path).ok(), c_str(mode)?);
         #[cfg(unix)]
         if member::is_bridge(file) {
-            return reopen_bridge(path, letters, file);
+            return member::reopen(path, letters, file);
         }
         let Some(path) = path else { return cfile::reopen(None, letters, file) };
         // A failed freopen closes the stream, so it is tried only on a path that is known to be the one.
@@ -76,33 +71,6 @@ pub unsafe extern "C" fn ppf_libc_freopen(path: *const c_char, mode: *const c_ch
             Err(error) => cfile::reopen(Some(b""), letters, file).and(Ok(())).map_or(Err(error), |()| Ok(file)),
         }
     })
-}
-
-/// The C library's `freopen` crashes on a custom stream.
-#[cfg(unix)]
-unsafe fn reopen_bridge(path: Option<&[u8]>, letters: &CStr, file: *mut FILE) -> Result<*mut FILE> {
-    use crate::error::Context;
-    let access = parse_mode(path.unwrap_or_default(), letters)?.access;
-    // SAFETY: the caller's stream.
-    unsafe {
-        let Some(path) = path else {
-            return if access == Access::Read {
-                member::restart(file, None).map(|()| file)
-            } else {
-                Err(Error::os(libc::EROFS, ""))
-            };
-        };
-        member::restart(
-            file,
-            Some((path, Served::Packed(Err(Error::new(libc::EBADF, path, "the stream is closed"))))),
-        )?;
-        if access != Access::Read {
-            // A custom stream cannot become writable. The old one stays, closed, for a caller that ignores the result.
-            return vfs::create_with(path, access, |path| cfile::open(path, letters));
-        }
-        let content = vfs::open_with(path, |path| std::fs::File::open(os::path_of(path)).about(path))?;
-        member::restart(file, Some((path, content))).map(|()| file)
-    }
 }
 
 /// `open`, for `native.c`, which has taken `mode` from the variable arguments.
@@ -149,84 +117,4 @@ pub unsafe extern "C" fn ppf_internal_stat(
         packed.write(info.into());
         Ok(1)
     })
-}
-
-/// What our `opendir` gives as a `DIR *`.
-struct Directory {
-    path: Vec<u8>,
-    listing: Listing,
-    /// Opened when `dirfd` asks.
-    #[cfg(unix)]
-    real: Option<std::fs::File>,
-}
-
-/// By address. A `DIR *` that is not here is the C library's, from `fdopendir` or from code built without the header.
-static DIRECTORIES: Registry<Arc<Mutex<Directory>>> = Registry::new();
-
-/// What `native.c` asks of a directory.
-#[repr(C)]
-#[allow(dead_code, reason = "C makes the values")]
-pub enum Request {
-    Read,
-    ReadLarge,
-    Rewind,
-    Tell,
-    Seek,
-    Descriptor,
-    Close,
-}
-
-/// `opendir`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppf_libc_opendir(path: *const c_char) -> *mut c_void {
-    call(null_mut(), || {
-        // SAFETY: the caller's string.
-        let path = unsafe { bytes(path) }?;
-        let directory = Arc::new(Mutex::new(Directory {
-            listing: Listing::read(path)?,
-            path: vfs::absolute_file(path),
-            #[cfg(unix)]
-            real: None,
-        }));
-        let address = Arc::as_ptr(&directory).cast_mut().cast::<c_void>();
-        DIRECTORIES.insert(address.addr(), directory);
-        Ok(address)
-    })
-}
-
-/// Serves the other calls on a `DIR *` for `native.c`, and gives 0 if it is not ours. `number` goes in and out.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppf_internal_directory(
-    dir: *mut c_void,
-    request: Request,
-    number: &mut c_long,
-    entry: &mut *mut dirent,
-) -> c_int {
-    let Some(directory) = DIRECTORIES.get(dir.addr()) else { return 0 };
-    let failed = status(|| {
-        let directory = &mut *directory.lock();
-        match request {
-            Request::Read | Request::ReadLarge => {
-                *entry = directory.listing.next_dirent(matches!(request, Request::ReadLarge))
-            }
-            Request::Rewind => directory.listing = Listing::read(&directory.path)?,
-            Request::Tell => *number = directory.listing.next as c_long,
-            Request::Seek => directory.listing.next = *number as usize,
-            #[cfg(unix)]
-            Request::Descriptor => {
-                let open = || {
-                    std::fs::File::open(os::path_of(&directory.path))
-                        .map_err(|_| Error::new(libc::ENOTSUP, &directory.path, "a packed directory has no descriptor"))
-                };
-                let real = directory.real.take().map_or_else(open, Ok)?;
-                *number = std::os::fd::AsRawFd::as_raw_fd(directory.real.insert(real)) as c_long;
-            }
-            #[cfg(windows)]
-            Request::Descriptor => return Err(Error::os(libc::ENOTSUP, &directory.path)),
-            Request::Close => drop(DIRECTORIES.remove(dir.addr())),
-        }
-        Ok(())
-    });
-    *number |= c_long::from(failed);
-    1
 }

@@ -38,6 +38,8 @@ mod elements;
 
 /// cbindgen:ignore
 mod drop_in;
+/// cbindgen:ignore
+mod drop_in_directories;
 mod handle;
 /// cbindgen:ignore
 mod native;

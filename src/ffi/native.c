@@ -188,7 +188,7 @@ void ppf_c_fill_dirent(void *room, int large, const char *name, size_t length, i
         FILL_DIRENT(struct dirent);
 }
 
-/* As Request in drop_in.rs. */
+/* As Request in drop_in_directories.rs. */
 enum request { READ, READ_LARGE, REWIND, TELL, SEEK, DESCRIPTOR, CLOSE };
 int ppf_internal_directory(DIR *dir, enum request request, long *number, void **entry);
 

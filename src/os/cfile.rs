@@ -21,6 +21,10 @@ unsafe extern "C" {
     pub fn window(file: *mut FILE) -> *mut c_void;
     #[cfg(unix)]
     fn ppf_c_fopen(path: *const c_char, mode: *const c_char) -> *mut FILE;
+    #[cfg(windows)]
+    fn _wfopen(path: *const u16, mode: *const u16) -> *mut FILE;
+    #[cfg(windows)]
+    fn _wfreopen(path: *const u16, mode: *const u16, file: *mut FILE) -> *mut FILE;
     fn ppf_c_freopen(path: *const c_char, mode: *const c_char, file: *mut FILE) -> *mut FILE;
 }
 
@@ -55,7 +59,7 @@ pub fn open(path: &[u8], mode: &CStr) -> Result<*mut FILE> {
     let file = terminated(path, |path| unsafe { ppf_c_fopen(path, mode.as_ptr()) });
     // SAFETY: both strings are terminated.
     #[cfg(windows)]
-    let file = unsafe { libc::wfopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr()) };
+    let file = unsafe { _wfopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr()) };
     opened(file, path)
 }
 
@@ -70,7 +74,7 @@ pub unsafe fn reopen(path: Option<&[u8]>, mode: &CStr, file: *mut FILE) -> Resul
             #[cfg(unix)]
             Some(path) => terminated(path, |path| ppf_c_freopen(path, mode.as_ptr(), file)),
             #[cfg(windows)]
-            Some(path) => libc::wfreopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr(), file),
+            Some(path) => _wfreopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr(), file),
             None => ppf_c_freopen(std::ptr::null(), mode.as_ptr(), file),
         }
     };
