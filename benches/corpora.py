@@ -96,8 +96,17 @@ class Bench:
         self.corpus(corpus)
         reader, folder = self.root / f"reader-{backend}", self.root / corpus / packing
         if self.fresh(reader, backend == "ppfile"):
-            sh("g++", "-std=c++20", "-O2", "-pthread", f'-DBACKEND="backends/{backend}.hpp"',
-               str(HERE / "reader.cpp"), "-o", str(reader), *LINK[backend])
+            sh(
+                "g++",
+                "-std=c++20",
+                "-O2",
+                "-pthread",
+                f'-DBACKEND="backends/{backend}.hpp"',
+                str(HERE / "reader.cpp"),
+                "-o",
+                str(reader),
+                *LINK[backend],
+            )
         if packing != "loose" and self.fresh(folder, packing.startswith("tre")):
             self.pack(corpus, packing)
         names = self.root / corpus / ("first" if workload == "first" else "names")

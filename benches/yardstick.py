@@ -75,8 +75,11 @@ def main() -> bool:
     add_options(parser)
     options = parser.parse_args()
     bench, built = Bench(options), (RELEASE / "ppak").exists()
-    short = [row for row in options.rows or [*ROWS, "pack"]
-             if not (pack_rows(bench, built) if row == "pack" else read_row(bench, row, built))]
+    short = [
+        row
+        for row in options.rows or [*ROWS, "pack"]
+        if not (pack_rows(bench, built) if row == "pack" else read_row(bench, row, built))
+    ]
     print("ppfile is not built" if not built else f"short: {' '.join(short)}" if short else "every goal is met")
     return bool(short)
 

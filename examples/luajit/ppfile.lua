@@ -46,7 +46,8 @@ end
 
 -- `what` is a count of bytes, "*a" for all, or "*l" for a line.
 function File:read(what)
-  local stream, text = assert(self.stream, "attempt to use a closed file")
+  local stream = assert(self.stream, "attempt to use a closed file")
+  local text
   if what == nil or what == "*l" then
     text = read_line(stream)
   else

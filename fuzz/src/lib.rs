@@ -25,7 +25,7 @@ pub fn exercise(bytes: &[u8]) {
     let Ok(archive) = formats::open(&source(bytes)) else { return };
     let (mut files, mut buffer) = (0, vec![0; 70_000]);
     archive.properties();
-    let _ = archive.walk(&mut |path, entry| {
+    let _ = archive.walk(|path, entry| {
         let Ok(entry) = entry else { return Ok(false) };
         let _ = (archive.times(entry), archive.stored_size(entry), archive.find(&path.to_ascii_uppercase(), Case::Folded));
         files += 1;

@@ -205,7 +205,7 @@ pub unsafe extern "C" fn ppclearerr(stream: *mut ppFile) {
         Ok(())
     };
     // SAFETY: the caller's stream.
-    unsafe { dispatch(stream, (), |file| libc::clearerr(file), clear) }
+    unsafe { dispatch(stream, (), |file| cfile::clearerr(file), clear) }
 }
 
 /// `setvbuf`. A member keeps its own buffer, whatever is asked for.

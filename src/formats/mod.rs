@@ -153,7 +153,8 @@ pub fn recognise(source: &Arc<dyn Source>) -> Recognised {
 
 /// Opens a source that the user says is an archive.
 pub fn open(source: &Arc<dyn Source>) -> Result<Arc<dyn Archive>> {
-    first_of(FORMATS.iter(), source)?.ok_or_else(|| Error::invalid(source.name(), "not an archive of a known format"))
+    let cause = if source.size() == 0 { "the file is empty" } else { "not an archive of a known format" };
+    first_of(FORMATS.iter(), source)?.ok_or_else(|| Error::invalid(source.name(), cause))
 }
 
 fn first_of<'a>(mut formats: impl Iterator<Item = &'a Format>, source: &Arc<dyn Source>) -> Recognised {
@@ -180,7 +181,7 @@ impl dyn Archive + '_ {
     /// Visits every path below the root in order of names, each directory before what it holds.
     ///
     /// `visit` says whether to enter a directory. One that cannot be read to its end is visited again, with the error.
-    pub fn walk(&self, visit: &mut dyn FnMut(&[u8], Result<&Entry>) -> Result<bool>) -> Result<()> {
+    pub fn walk(&self, mut visit: impl FnMut(&[u8], Result<&Entry>) -> Result<bool>) -> Result<()> {
         let mut pending = vec![(Vec::new(), self.entry(b"")?)];
         while let Some((path, entry)) = pending.pop() {
             if !(path.is_empty() || visit(&path, Ok(&entry))?) || entry.kind != Kind::Directory {

@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use std::fs::File;
 
 unsafe extern "C" {
+    pub fn clearerr(file: *mut FILE);
     #[link_name = "ppf_c_seek"]
     pub fn seek(file: *mut FILE, offset: i64, whence: c_int) -> c_int;
     #[link_name = "ppf_c_tell"]

@@ -145,7 +145,7 @@ impl Planner<'_> {
     fn add_archive(&mut self, archive: &Arc<dyn Archive>, salvaging: bool, observer: &dyn Observer) -> Result<()> {
         archive.skipped().iter().for_each(|skipped| observer.warn(skipped));
         self.add(b"", Kind::Directory, 0, archive.times(&archive.entry(b"")?)?)?;
-        archive.walk(&mut |path, entry| {
+        archive.walk(|path, entry| {
             let entry = entry.and_then(|entry| {
                 if salvaging && entry.kind == Kind::File {
                     Reader::new(archive.clone().open(entry)?).copy_to(&mut std::io::sink()).about(path)?;

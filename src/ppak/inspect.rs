@@ -30,7 +30,7 @@ fn describe(archive: &dyn Archive, path: &[u8], entry: &Entry) -> Result<Value> 
 pub fn list(path: &[u8], long: bool, out: &mut Output) -> Result<Outcome> {
     let (archive, mut described, mut is_whole) = (vfs::archive(path)?, Vec::new(), true);
     archive.skipped().iter().for_each(|skipped| complain(format_args!("warning: {skipped}")));
-    archive.walk(&mut |name, entry| {
+    archive.walk(|name, entry| {
         let Ok(entry) = entry.inspect_err(|error| complain(error)) else { return Ok(std::mem::take(&mut is_whole)) };
         let (is_dir, flag) = (entry.kind == Kind::Directory, |set, letter| if set { letter } else { '-' });
         let shown = format_args!("{}{}", Shown(name), if is_dir { "/" } else { "" });
@@ -60,7 +60,7 @@ pub fn cat(path: &[u8], member: &[u8], out: &mut Output) -> Result<()> {
 pub fn info(path: &[u8], out: &mut Output) -> Result<()> {
     let source = vfs::source(path)?;
     let (archive, [mut files, mut directories, mut bytes]) = (formats::open(&source)?, [0u64; 3]);
-    archive.walk(&mut |_, entry| {
+    archive.walk(|_, entry| {
         let entry = entry?;
         *(if entry.kind == Kind::Directory { &mut directories } else { &mut files }) += 1;
         bytes = bytes.saturating_add(entry.size);

@@ -2,7 +2,7 @@
 
 use crate::Outcome;
 use crate::output::{Output, count, text};
-use crate::workers::each_file;
+use crate::workers::{Failures, each_file};
 use ppfile::error::Context;
 use ppfile::formats::tre::Volume;
 use ppfile::formats::{self, Archive};
@@ -10,7 +10,7 @@ use ppfile::name::Shown;
 use ppfile::os::Kind;
 use ppfile::source::Source;
 use ppfile::stream::Reader;
-use ppfile::{Error, Result, vfs};
+use ppfile::{Result, vfs};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 
@@ -24,7 +24,7 @@ pub struct Findings {
     /// The members that read only by way of parity.
     healed: Vec<Vec<u8>>,
     /// Those that do not read, and directories that cannot be listed.
-    lost: Vec<(Vec<u8>, Error)>,
+    lost: Failures,
 }
 
 impl Findings {

@@ -10,6 +10,9 @@ use std::sync::mpsc::sync_channel;
 const BATCH_FILES: usize = 64;
 const BATCH_BYTES: u64 = 1 << 20;
 
+/// Paths, each with what went wrong there.
+pub type Failures = Vec<(Vec<u8>, Error)>;
+
 /// Walks `archive`. `enter` is called in order for each directory, before `work` is called for any file in it.
 ///
 /// Gives the number of files, and each path that failed with its error, in order of the paths.
@@ -17,7 +20,7 @@ pub fn each_file(
     archive: &dyn Archive,
     mut enter: impl FnMut(&[u8], &Entry) -> Result<()>,
     work: impl Fn(&[u8], &Entry) -> Result<()> + Sync,
-) -> Result<(u64, Vec<(Vec<u8>, Error)>)> {
+) -> Result<(u64, Failures)> {
     let (sender, receiver) = sync_channel::<Vec<(Vec<u8>, Entry)>>(4);
     let (receiver, failures, mut files) = (Mutex::new(receiver), Mutex::new(Vec::new()), 0);
     let note = |path: &[u8], outcome: Result<()>| {
@@ -31,7 +34,7 @@ pub fn each_file(
             });
         }
         let (sender, mut batch, mut bytes) = (sender, Vec::new(), 0u64);
-        let walked = archive.walk(&mut |path, entry| match entry {
+        let walked = archive.walk(|path, entry| match entry {
             Ok(entry) if entry.kind != Kind::Directory => {
                 batch.push((path.to_vec(), *entry));
                 (files, bytes) = (files + 1, bytes.saturating_add(entry.size));

@@ -67,8 +67,8 @@ impl ResourceSet {
         if let Some(manager) = tetragon::Manager::open(path, source.clone(), options)? {
             return Ok(Self::Tetragon(Box::new(manager)));
         }
-        source
-            .and(Err(Error::invalid(path, "neither a TADS game nor a resource index that this build of ppfile reads")))
+        let unknown = "neither a TADS game nor a resource index that this build of ppfile reads";
+        Err(Error::invalid(path, if source?.size() == 0 { "the file is empty" } else { unknown }))
     }
 
     /// Finds a resource's bytes.

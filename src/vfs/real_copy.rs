@@ -71,8 +71,15 @@ impl Nursery {
             fs::rename(dir.path().join("new"), dir.path().join("lock"))?;
         }
         let nursery = Arc::new(Self { dir: dir.keep(), process: std::process::id(), lock: Some(lock) });
-        NURSERY.write(|known| *known = Arc::downgrade(&nursery));
-        Ok(nursery)
+        // Of two threads that got this far, both use the directory that is removed at exit.
+        let other = NURSERY.write(|known| {
+            let other = known.upgrade();
+            if !other.as_ref().is_some_and(|other| other.process == nursery.process) {
+                *known = Arc::downgrade(&nursery);
+            }
+            other
+        });
+        Ok(other.filter(|other| other.is_ours()).unwrap_or(nursery))
     }
 
     /// A child of `fork` leaves its parent's files alone.

@@ -148,5 +148,5 @@ pub fn parse_slot(bytes: &[u8; SLOT]) -> (u32, u32) {
 /// The slot at which the search for a hash starts, and the mark that its slot carries.
 #[inline]
 pub fn home_and_mark(hash: u64, slot_count: u32) -> (u32, u32) {
-    (((hash & 0xffff_ffff) * u64::from(slot_count) >> 32) as u32, (hash >> 32) as u32)
+    ((((hash & 0xffff_ffff) * u64::from(slot_count)) >> 32) as u32, (hash >> 32) as u32)
 }

@@ -166,9 +166,12 @@ impl Manager {
     pub(super) fn acquire_one(&self, resource: u32) -> Result<()> {
         self.define_all(resource)?;
         let to_parse = self.graph.lock().acquire(&self.index, resource);
-        let outcomes = to_parse.into_iter().map(|loaded| self.parse(loaded).map(drop));
         // The resource's own outcome is the last; the others are problems of its dependencies.
-        outcomes.fold(Ok(()), |_, outcome| outcome).inspect_err(|_| _ = self.release_one(resource))
+        let mut outcome = Ok(());
+        for loaded in to_parse {
+            outcome = self.parse(loaded).map(drop);
+        }
+        outcome.inspect_err(|_| _ = self.release_one(resource))
     }
 
     /// Undoes one [`acquire`](Self::acquire), and unloads all that nothing else holds.

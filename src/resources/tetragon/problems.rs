@@ -66,7 +66,9 @@ pub struct Problem {
 
 /// Each problem once, in the order in which they were found.
 #[derive(Default)]
-pub struct Problems(Mutex<(Vec<Arc<Problem>>, HashSet<Arc<Problem>>)>);
+pub struct Problems(Mutex<Noted>);
+
+type Noted = (Vec<Arc<Problem>>, HashSet<Arc<Problem>>);
 
 impl Problems {
     pub fn note(&self, kind: ProblemKind, resource: &str, at: Element, message: &str) {
