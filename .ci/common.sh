@@ -2,7 +2,7 @@
 # What the scripts in this folder share. They run from the project's root.
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/ppfile-ci
-export PATH=$tools/python/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+export CARGO=${CARGO:-cargo} PATH=$tools/python/bin:$PATH PYTHONDONTWRITEBYTECODE=1
 
 pip_install() {
     [ -d "$tools/python" ] || python3 -m venv "$tools/python"

@@ -2,12 +2,14 @@
  * usage: wide WORKLOAD NAMES [key | threaded | mount ARCHIVE DIR]... */
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <fcntl.h>
 #include <ppfile.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifdef OURS
 #define CALL(name) pp##name
@@ -117,6 +119,19 @@ static void lookups(void) {
     for (started = now(); operations < 1 << 21; operations++) digest += res_lookup(set, names[1 + operations % 100], &info) + info.size;
 }
 
+/* The system calls that a fresh read of a tiny member cannot do without, and nothing else. The digest is load's. */
+static void bare_calls(void) {
+    struct stat status;
+    uint64_t state = 1;
+    int archive = open("data.tre", O_RDONLY | O_NOATIME);
+    load();
+    started = now();
+    for (size_t i = 0; i < name_count; i++) {
+        state = state * 6364136223846793005u + 1;
+        if (fstatat(AT_FDCWD, "", &status, AT_EMPTY_PATH) || fstat(archive, &status) || pread(archive, buffer, 270, (state >> 33) % status.st_size) < 0) exit(1);
+    }
+}
+
 /* Kilobytes of resident memory that reading the first name adds, the library's own code included. */
 static void memory(void) {
     long pages[2];
@@ -136,7 +151,8 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } workloads[] = {{"load", load},   {"whole", whole},   {"stat", status},   {"miss", miss},       {"list", list},      {"getc", bytes},
-                     {"fgets", lines}, {"fscanf", numbers}, {"seek", seeks}, {"fputc", writes}, {"lookup", lookups}, {"memory", memory}};
+                     {"fgets", lines}, {"fscanf", numbers}, {"seek", seeks}, {"fputc", writes}, {"lookup", lookups}, {"memory", memory},
+                     {"calls", bare_calls}};
     FILE *file = must(fopen(argv[2], "r"));
     names = malloc(sizeof *names << 20);
     while (fgets(buffer, 4096, file)) names[name_count++] = strcpy(malloc(strlen(buffer) + 2), strtok(buffer, "\n"));

@@ -160,6 +160,12 @@ def opens(wide: Wide) -> None:
     )
 
 
+def floor(wide: Wide) -> None:
+    stored, names = wide.packed("many0", wide.bench.corpus("many"), "--store"), wide.root / "many/names"
+    ours, calls = (wide.call("ours", workload, stored, names) for workload in ("load", "calls"))
+    wide.row("Load 100,000 tiny files, stored", ours, "its three system calls alone", calls)
+
+
 def directories(wide: Wide) -> None:
     flat = wide.dir / "flat/data"
     if not flat.exists():
@@ -331,7 +337,7 @@ def huge(wide: Wide) -> None:
 def main() -> None:
     groups = {
         group.__name__: group
-        for group in (streams, opens, directories, protection, tool, tads, scripts, bindings, huge)
+        for group in (streams, opens, floor, directories, protection, tool, tads, scripts, bindings, huge)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=" ".join(groups))

@@ -10,7 +10,7 @@ static void a_true_file(void) {
     CHECK(fseek(file, -70001, SEEK_END) == 0 && fgetc(file) == pattern(SIZE - 70001) && ungetc('x', file) == 'x');
     CHECK(ftell(file) == SIZE - 70001 && fgetc(file) == 'x' && fseek(file, -9, SEEK_CUR) == 0 && fgetc(file) == pattern(SIZE - 70009));
     CHECK(fseek(file, SIZE + 9999, SEEK_SET) == 0 && ftell(file) == SIZE + 9999 && fgetc(file) == EOF);
-    CHECK(fseek(file, -1, SEEK_SET) != 0 && fputc('x', file) == EOF && fclose(file) == 0);
+    CHECK(fseek(file, -1, SEEK_SET) != 0 && fputc('x', file) == EOF && (clearerr(file), fclose(file)) == 0);
     FAILS(ppf_open_stdio("data/absent", "rb"), NULL, ENOENT);
     FAILS(ppf_open_stdio("data/big.png", "r+b"), NULL, EROFS);
     file = ppf_open_stdio("real", "wb");

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #ifdef _WIN32
-#include <windows.h>
 #define mkdir(path, mode) mkdir(path)
 #endif
 

@@ -13,7 +13,7 @@ struct pair {
 };
 
 static const char *context;
-static unsigned seed, step;
+static unsigned seed, step, action;
 
 /* Both calls give the same result and leave the same errno. */
 #define AGREE(type, their_call, our_call)                                                                      \
@@ -24,8 +24,8 @@ static unsigned seed, step;
         errno = 0;                                                                                             \
         type got = (our_call);                                                                                 \
         if (got != expected || errno != their_errno) {                                                         \
-            printf("%s, seed %u, step %u: %s gave %ld (errno %d), not %ld (errno %d)\n", context, seed, step,  \
-                   #our_call, (long)got, errno, (long)expected, their_errno);                                  \
+            printf("%s, seed %u, step %u, action %u: %s gave %ld (errno %d), not %ld (errno %d)\n", context, seed, step,  \
+                   action, #our_call, (long)got, errno, (long)expected, their_errno);                                  \
             exit(1);                                                                                           \
         }                                                                                                      \
     } while (0)
@@ -34,11 +34,11 @@ static uint32_t below(struct pair *pair, uint32_t limit) { return random_below(&
 
 /* Mostly near a block's edge or an end of the file. */
 static long offset_in(struct pair *pair) {
-    long near = (long)below(pair, 9) - 4;
+    long nudge = (long)below(pair, 9) - 4;
     switch (below(pair, 4)) {
-    case 0: return near;
-    case 1: return pair->size + near;
-    case 2: return (long)below(pair, (uint32_t)pair->size / 4096 + 2) * 4096 + near;
+    case 0: return nudge;
+    case 1: return pair->size + nudge;
+    case 2: return (long)below(pair, (uint32_t)pair->size / 4096 + 2) * 4096 + nudge;
     default: return (long)below(pair, (uint32_t)pair->size + 100);
     }
 }
@@ -92,6 +92,10 @@ static void seek(struct pair *pair) {
 static void push_back(struct pair *pair) {
     int byte = below(pair, 8) ? (int)below(pair, 256) : EOF;
     if (pair->pushed || ftell(pair->theirs) <= 0) return;
+#ifdef _WIN32 /* whose ftell is right only if a byte has just been read */
+    AGREE(int, fgetc(pair->theirs), ppfgetc(pair->ours));
+    if (feof(pair->theirs)) return;
+#endif
     AGREE(int, ungetc(byte, pair->theirs), ppungetc(byte, pair->ours));
     pair->pushed = byte != EOF;
 }
@@ -110,11 +114,14 @@ static void return_to_a_position(struct pair *pair) {
     AGREE(int, fgetpos(pair->theirs, &theirs), ppfgetpos(pair->ours, &ours));
     read_some(pair);
     AGREE(int, fsetpos(pair->theirs, &theirs), ppfsetpos(pair->ours, &ours));
+#ifdef _WIN32
+    clearerr(pair->theirs), ppclearerr(pair->ours); /* Wine's fsetpos leaves the end-of-file flag set */
+#endif
     pair->pushed = 0;
 }
 
 static void one_step(struct pair *pair) {
-    switch (below(pair, 16)) {
+    switch (action = below(pair, 16)) {
     case 0: case 1: case 2: read_some(pair); break;
     case 3: case 4: AGREE(int, fgetc(pair->theirs), ppfgetc(pair->ours)); pair->pushed = 0; break;
     case 5: AGREE(int, fgetc(pair->theirs), (ppfgetc_unlocked)(pair->ours)); pair->pushed = 0; break;

@@ -1,6 +1,17 @@
 /* Nothing that is cached goes stale, and an open stream never gives a wrong byte. */
 #include "check.h"
 
+#ifdef _WIN32
+/* Wine gives no sign that an open file has been deleted, so the name is taken away first. */
+static int remove_now(const char *path) {
+    static int count;
+    char gone[32];
+    snprintf(gone, sizeof gone, "gone%d", count++);
+    return rename(path, gone) || remove(gone);
+}
+#define remove remove_now
+#endif
+
 static void nothing(void) {}
 
 /* At once, and again after a pause, which leaves the answer cached. */

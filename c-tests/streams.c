@@ -18,6 +18,7 @@ static void real_files_take_every_mode(void) {
     CHECK(ppgetline(&line, &room, file) == 10 && same(line, "ONE 2 3.5\n") && reads(file, "four!"));
     free(line);
     FAILS(ppfopen("real", "wx"), NULL, EEXIST);
+    CHECK(holds("real", "ONE 2 3.5\nfour!") && ppfclose(ppfopen("fresh", "wbx")) == 0 && holds("fresh", ""));
 }
 
 static void bad_arguments_are_errors(void) {
@@ -112,13 +113,13 @@ static void names_are_utf8(void) {
 }
 
 static void members_pass_4_gib(const char *path) {
-    const int64_t far = ((int64_t)4 << 30) + 5;
+    const int64_t last = ((int64_t)4 << 30) + 5;
     char text[4] = "";
     ppStat status;
     fpos_t position;
     ppFile *file = ppfopen(path, "rb");
-    CHECK(ppstat(path, &status) == 0 && status.size == far + 3);
-    CHECK(ppfseeko(file, 0, SEEK_END) == 0 && ppftello(file) == far + 3 && ppfseek(file, -3, SEEK_CUR) == 0);
+    CHECK(ppstat(path, &status) == 0 && status.size == last + 3);
+    CHECK(ppfseeko(file, 0, SEEK_END) == 0 && ppftello(file) == last + 3 && ppfseek(file, -3, SEEK_CUR) == 0);
     CHECK(ppfgetpos(file, &position) == 0 && ppfread(text, 1, 4, file) == 3 && same(text, "end"));
     if (sizeof(long) == 4) FAILS(ppftell(file), -1, EOVERFLOW);
     CHECK(ppfseeko(file, 5, SEEK_SET) == 0 && ppfgetc(file) == 0 && ppfsetpos(file, &position) == 0 && reads(file, "end"));

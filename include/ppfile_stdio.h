@@ -55,7 +55,9 @@ PPF_RENAME(fileno_unlocked, ppf_libc_fileno)
 /* What glibc chooses under _FILE_OFFSET_BITS=64 and _FORTIFY_SOURCE. */
 PPF_ALIAS(fopen64, ppf_open_stdio)
 PPF_ALIAS(freopen64, ppf_libc_freopen)
+#ifdef _FORTIFY_SOURCE
 PPF_ALIAS(open, ppf_libc_open)
+#endif
 PPF_ALIAS(open64, ppf_libc_open64)
 PPF_ALIAS(__open_2, ppf_libc_open)
 PPF_ALIAS(__open64_2, ppf_libc_open64)
@@ -63,6 +65,18 @@ PPF_ALIAS(stat64, ppf_libc_stat64)
 PPF_ALIAS(lstat64, ppf_libc_lstat64)
 PPF_ALIAS(readdir64, ppf_libc_readdir64)
 PPF_ALIAS(readdir64_r, ppf_libc_readdir64_r)
+
+/* GCC's -flto loses such aliases in a large program, but keeps the first name that a function is declared with. */
+#if defined(__gnu_linux__) && !defined(__clang__)
+#ifdef __cplusplus
+extern "C" {
+#endif
+struct _IO_FILE *fopen(const char *, const char *) __asm__("ppf_open_stdio");
+struct _IO_FILE *freopen(const char *, const char *, struct _IO_FILE *) __asm__("ppf_libc_freopen");
+#ifdef __cplusplus
+}
+#endif
+#endif
 #endif
 
 #endif /* PPFILE_STDIO_H */

@@ -48,6 +48,16 @@ fn wide(text: &[u8]) -> Vec<u16> {
     String::from_utf8_lossy(text).encode_utf16().chain([0]).collect()
 }
 
+/// msvcrt does not know the letter `x`, and would empty a file that exists. This does that letter's work, and drops it.
+#[cfg(windows)]
+fn without_exclusive(path: &[u8], mode: &CStr) -> Result<Vec<u16>> {
+    let (letters, rest) = mode.to_bytes().split_at(memchr::memchr(b',', mode.to_bytes()).unwrap_or(mode.count_bytes()));
+    if letters.contains(&b'x') && !letters.starts_with(b"r") {
+        File::create_new(super::path_of(path)).map_err(|error| Error::io(path, error))?;
+    }
+    Ok(wide(&letters.iter().filter(|&&letter| letter != b'x').chain(rest).copied().collect::<Vec<_>>()))
+}
+
 fn opened(file: *mut FILE, path: &[u8]) -> Result<*mut FILE> {
     if file.is_null() { Err(Error::os(super::errno(), path)) } else { Ok(file) }
 }
@@ -60,7 +70,7 @@ pub fn open(path: &[u8], mode: &CStr) -> Result<*mut FILE> {
     let file = terminated(path, |path| unsafe { ppf_c_fopen(path, mode.as_ptr()) });
     // SAFETY: both strings are terminated.
     #[cfg(windows)]
-    let file = unsafe { _wfopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr()) };
+    let file = unsafe { _wfopen(wide(path).as_ptr(), without_exclusive(path, mode)?.as_ptr()) };
     opened(file, path)
 }
 
@@ -75,7 +85,7 @@ pub unsafe fn reopen(path: Option<&[u8]>, mode: &CStr, file: *mut FILE) -> Resul
             #[cfg(unix)]
             Some(path) => terminated(path, |path| ppf_c_freopen(path, mode.as_ptr(), file)),
             #[cfg(windows)]
-            Some(path) => _wfreopen(wide(path).as_ptr(), wide(mode.to_bytes()).as_ptr(), file),
+            Some(path) => _wfreopen(wide(path).as_ptr(), without_exclusive(path, mode)?.as_ptr(), file),
             None => ppf_c_freopen(std::ptr::null(), mode.as_ptr(), file),
         }
     };

@@ -42,6 +42,10 @@ void *ppf_c_window(FILE *file) {
 #define flockfile _lock_file
 #define funlockfile _unlock_file
 #define getc_unlocked getc
+#undef fseeko
+#undef ftello
+#define fseeko _fseeki64
+#define ftello _ftelli64
 #endif
 
 FILE *ppf_c_fopen(const char *path, const char *mode) { return fopen(path, mode); }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::{Path, PathBuf};
 use windows_sys::Win32::Storage::FileSystem as win;
 
@@ -190,10 +190,25 @@ pub fn trusts_environment() -> bool {
 /// Whether [`nameless_file`] lives in memory rather than on a disk.
 pub const NAMELESS_FILES_STAY_IN_MEMORY: bool = false;
 
-/// A file that vanishes when closed, even by a crash. `fill` writes it.
+/// A read-only file that vanishes when closed, even by a crash. `fill` writes it.
 pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
-    let mut file = tempfile::tempfile()?;
+    use windows_sys::Win32::Foundation::{DuplicateHandle, INVALID_HANDLE_VALUE as THIS_PROCESS};
+    let (mut file, mut read_only) = (tempfile::tempfile()?, std::ptr::null_mut());
     fill(&mut file)?;
     io::Seek::rewind(&mut file)?;
-    Ok(file)
+    // SAFETY: the handle is open, and its duplicate is nobody else's.
+    unsafe {
+        match DuplicateHandle(
+            THIS_PROCESS,
+            file.as_raw_handle(),
+            THIS_PROCESS,
+            &mut read_only,
+            win::FILE_GENERIC_READ,
+            0,
+            0,
+        ) {
+            0 => Err(io::Error::last_os_error()),
+            _ => Ok(File::from_raw_handle(read_only)),
+        }
+    }
 }

@@ -74,7 +74,7 @@ impl Nursery {
         // Of two threads that got this far, both use the directory that is removed at exit.
         let other = NURSERY.write(|known| {
             let other = known.upgrade();
-            if !other.as_ref().is_some_and(|other| other.process == nursery.process) {
+            if other.as_ref().is_none_or(|other| other.process != nursery.process) {
                 *known = Arc::downgrade(&nursery);
             }
             other
