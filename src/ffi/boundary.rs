@@ -114,17 +114,7 @@ pub fn utf8(text: &[u8]) -> Result<&str> {
     str::from_utf8(text).map_err(|_| Error::new(libc::EILSEQ, text, "not UTF-8"))
 }
 
-/// `len` bytes at `start`, which may be null if there are none.
-#[inline]
-pub unsafe fn slice<'a>(start: *const u8, len: usize) -> Result<&'a [u8]> {
-    match (start.is_null(), len) {
-        (_, 0) => Ok(&[]),
-        // SAFETY: the caller has that many bytes there.
-        (false, ..=MOST_BYTES) => Ok(unsafe { std::slice::from_raw_parts(start, len) }),
-        _ => Err(null_argument()),
-    }
-}
-
+/// The most bytes that a slice can have.
 pub const MOST_BYTES: usize = isize::MAX as usize;
 
 /// Stores a result through a pointer that may be null.

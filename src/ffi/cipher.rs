@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub const PPF_CIPHER_VERSION: u32 = 1;
 /// The id of the built-in cipher.
 pub const PPF_CIPHER_BUILTIN: u32 = 1;
+const _: () = assert!(PPF_CIPHER_BUILTIN == cipher::BUILTIN);
 
 /// `ppCipherBlock.part`: the header.
 pub const PPF_PART_HEADER: u32 = 0;
@@ -141,8 +142,9 @@ pub extern "C" fn ppf_unregister_cipher(id: u32) -> c_int {
 #[cfg(feature = "cipher")]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_set_key(key: *const c_void, length: usize) -> c_int {
-    // SAFETY: the caller's key.
-    status(|| {
-        cipher::register(PPF_CIPHER_BUILTIN, cipher::builtin(unsafe { super::boundary::slice(key.cast(), length) }?)?)
+    // SAFETY: the caller's key, of the length that it gives.
+    status(|| unsafe {
+        let key = borrow(key.cast::<u8>()).map(|_| std::slice::from_raw_parts(key.cast(), length))?;
+        cipher::register(cipher::BUILTIN, cipher::builtin(key)?)
     })
 }

@@ -42,10 +42,9 @@ void *ppf_c_window(FILE *file) {
 #define flockfile _lock_file
 #define funlockfile _unlock_file
 #define getc_unlocked getc
+/* MinGW makes fseeko out of fsetpos, which under Wine leaves the end-of-file flag set. */
 #undef fseeko
-#undef ftello
-#define fseeko _fseeki64
-#define ftello _ftelli64
+#define fseeko(file, offset, whence) (offset == (long)offset ? fseek(file, (long)offset, whence) : fseeko64(file, offset, whence))
 #endif
 
 FILE *ppf_c_fopen(const char *path, const char *mode) { return fopen(path, mode); }

@@ -4,12 +4,18 @@ use cbindgen::{Builder, Config, DocumentationStyle, Language, Layout, Style};
 use std::error::Error;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.header = Some(include_str!("preamble.h").trim_end().into());
-    config.trailer = Some(include_str!("inline.h").trim_end().into());
-    (config.no_includes, config.cpp_compat, config.usize_is_size_t) = (true, true, true);
-    (config.style, config.documentation_style, config.line_length) = (Style::Both, DocumentationStyle::Doxy, 120);
+    let mut config = Config {
+        language: Language::C,
+        header: Some(include_str!("preamble.h").trim_end().into()),
+        trailer: Some(include_str!("inline.h").trim_end().into()),
+        no_includes: true,
+        cpp_compat: true,
+        usize_is_size_t: true,
+        style: Style::Both,
+        documentation_style: DocumentationStyle::Doxy,
+        line_length: 120,
+        ..Config::default()
+    };
     config.function.args = Layout::Auto;
     config.export.rename.insert("dirent".into(), "struct dirent".into());
     config.export.exclude = ["dirent", "struct dirent", "MOST_BYTES"].map(String::from).into();
