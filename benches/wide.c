@@ -17,13 +17,14 @@
 typedef ppFile File;
 typedef ppDir Dir;
 typedef ppStat Status;
-#define st_size size
+#define SIZE(status) (status).size
 #else
 #define CALL(name) name
 #define GETC getc
 typedef FILE File;
 typedef DIR Dir;
 typedef struct stat Status;
+#define SIZE(status) (status).st_size
 #endif
 
 static char **names, buffer[1 << 18];
@@ -70,7 +71,7 @@ static void whole(void) {
 }
 
 static void status(void) {
-    for (Status status; operations < name_count; operations++) digest += CALL(stat)(names[operations], &status) ? 0 : status.st_size;
+    for (Status status; operations < name_count; operations++) digest += CALL(stat)(names[operations], &status) ? 0 : SIZE(status);
 }
 
 static void miss(void) {

@@ -12,6 +12,7 @@ static void links_behave_as_for_fopen(void) {
     make_archive("store/two.tre", "x", "two", NULL);
     CHECK(symlink("store/dir", "alias") == 0 && symlink("store/dir/sub", "inside") == 0);
     CHECK(symlink("store/dir/a", "leaf") == 0 && symlink("store/one.tre", "current") == 0 && symlink("current", "data.tre") == 0);
+    FAILS(ppfopen("leaf", "a"), NULL, EROFS);
     CHECK(symlink("store/one/../../circle", "circle") == 0);
     for (int round = 0; round < 2; round++, settle()) {
         HOLDS("alias/a", "a");

@@ -94,6 +94,11 @@ static void writing_never_loses_packed_content(void) {
     FAILS(ppfopen("save/slots", "w"), NULL, EISDIR);
     FAILS(ppfopen("save/other/one", "w"), NULL, ENOENT);
     FAILS(ppfopen("save/slots/two", "r+"), NULL, ENOENT);
+    const char *modes[] = {"w", "a", "r+"};
+    for (int i = 0; i < 3; i++) {
+        ppFile *beside = ppfopen("save/slots/../../beside", modes[i]);
+        CHECK(beside && ppfclose(beside) == 0 && access("beside", F_OK) == 0);
+    }
     CHECK(access("save", F_OK) != 0);
     ppFile *file = ppfopen("save/slots/one", "wb");
     CHECK(file && ppfputs("new", file) >= 0 && ppfclose(file) == 0);

@@ -96,7 +96,9 @@ int main(void) {
     put("input/small", "base");
     pack("data.tre", "input", PPF_PACK_DEFAULT);
     a_stream_can_be_shared("data/big");
+#ifndef __SANITIZE_THREAD__ /* a real file has the C library's own lock, which ThreadSanitizer cannot see */
     a_stream_can_be_shared("input/big");
+#endif
     layers_change_under_readers();
     return 0;
 }

@@ -123,6 +123,21 @@ pub fn split_leaf(path: &[u8]) -> (&[u8], &[u8]) {
     path.split_at(path.len() - split_last(path).1.len())
 }
 
+/// Where the slash before the first `..` component is, looking from `from` on.
+pub fn find_climb(path: &[u8], from: usize) -> Option<usize> {
+    let mut found = memchr::memmem::find_iter(&path[from..], b"/..").map(|at| from + at);
+    found.find(|at| matches!(path.get(at + 3), None | Some(b'/')))
+}
+
+/// `path` without the `/..` at `at` and the directory that it leaves.
+pub fn climbed(path: &[u8], at: usize) -> Vec<u8> {
+    let mut left = &path[..at];
+    while let (above @ [_, ..], b"" | b".") = split_last(left) {
+        left = above;
+    }
+    [split_leaf(left).0, b".", &path[at + 3..]].concat()
+}
+
 /// Joins with one slash; either side may be empty.
 pub fn join<'a>(dir: &'a [u8], name: &'a [u8]) -> Cow<'a, [u8]> {
     match (dir, name) {

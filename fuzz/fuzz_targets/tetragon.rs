@@ -5,7 +5,8 @@ use ppfile::resources::{Options, ResourceSet};
 // The input is three files with the byte 1 between them.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut parts = bytes.splitn(3, |&byte| byte == 1);
-    let [index, ..] = ["resources.xml", "a.xml", "b.xml"].map(|name| ppfile_fuzz::file(name, parts.next().unwrap_or_default()));
+    let [index, ..] =
+        ["resources.xml", "a.xml", "b.xml"].map(|name| ppfile_fuzz::file(name, parts.next().unwrap_or_default()));
     let Ok(ResourceSet::Tetragon(manager)) = ResourceSet::open(&index, &Options::default()) else { return };
     let ids: Vec<_> = (0..).map_while(|index| manager.name_at(index)).map(|id| id.to_bytes()).collect();
     let counts = || ids.iter().map(|id| manager.refcount(id)).collect::<Vec<_>>();

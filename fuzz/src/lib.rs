@@ -27,7 +27,8 @@ pub fn exercise(bytes: &[u8]) {
     archive.properties();
     let _ = archive.walk(|path, entry| {
         let Ok(entry) = entry else { return Ok(false) };
-        let _ = (archive.times(entry), archive.stored_size(entry), archive.find(&path.to_ascii_uppercase(), Case::Folded));
+        let _ =
+            (archive.times(entry), archive.stored_size(entry), archive.find(&path.to_ascii_uppercase(), Case::Folded));
         files += 1;
         if let (Kind::File, ..32, Ok(mut member)) = (entry.kind, files, archive.clone().open(entry)) {
             member.view();

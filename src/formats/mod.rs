@@ -1,4 +1,4 @@
-//! Archive formats behind one trait. A new format is one module and one line in [`FORMATS`].
+//! Archive formats behind one trait. A new format is one module and one line in `FORMATS`.
 
 #[cfg(any(feature = "zip", feature = "tads", feature = "script"))]
 mod catalog;

@@ -245,8 +245,7 @@ impl Search<'_> {
     /// Takes the first `..` from `from` on out of `path`. What it leaves must be a directory, as it must for the kernel.
     #[cold]
     fn climb(&mut self, path: &[u8], from: usize) -> Result<Option<Outcome>> {
-        let mut dots = memchr::memmem::find_iter(&path[from - 1..], b"/..").map(|at| from - 1 + at);
-        let Some(at) = dots.find(|at| matches!(path.get(at + 3), None | Some(b'/'))) else { return Ok(None) };
+        let Some(at) = name::find_climb(path, from - 1) else { return Ok(None) };
         let mut is_there = |candidate: Candidate| match candidate {
             Candidate::Real(path) => Ok(os::status(path).is_ok()),
             candidate => Ok(!matches!(candidate, Candidate::Passed(_))),
@@ -257,11 +256,7 @@ impl Search<'_> {
             self.errno = probe.errno;
             return Ok(Some(Outcome::Missed));
         }
-        let mut left = &path[..at];
-        while let (above, b"" | b".") = name::split_last(left) {
-            left = above;
-        }
-        Ok(Some(Outcome::Parent([name::split_leaf(left).0, b".", &path[at + 3..]].concat())))
+        Ok(Some(Outcome::Parent(name::climbed(path, at))))
     }
 
     #[inline(always)]

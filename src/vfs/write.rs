@@ -7,13 +7,28 @@ use crate::error::Context;
 use crate::os::{self, Kind};
 use crate::stream::Access;
 use crate::{Error, Result, name};
+use std::borrow::Cow;
 
 /// Opens the real file at `path` with `open`, making the parent directories that so far existed only in archives.
 pub fn create_with<R>(path: &[u8], access: Access, mut open: impl FnMut(&[u8]) -> Result<R>) -> Result<R> {
-    let real = dos::spelled(path);
-    let outcome = if os::link_status(&real).is_ok() { open(&real) } else { create_new(&real, access, &mut open) };
+    let real = out_of_archives(dos::spelled(path));
+    let outcome = if os::status(&real).is_ok() { open(&real) } else { create_new(&real, access, &mut open) };
     Trace::of_write(path, &real).finish(&outcome);
     outcome
+}
+
+/// Takes out each `directory/..` that the kernel cannot walk, because only an archive has the directory.
+fn out_of_archives(mut path: Cow<[u8]>) -> Cow<[u8]> {
+    let mut from = 0;
+    while let Some(at) = name::find_climb(&path, from) {
+        let dir = &path[..=at];
+        if os::status(dir).is_err() && kind_of(dir, Want::Directory).is_ok() {
+            (path, from) = (name::climbed(&path, at).into(), 0);
+        } else {
+            from = at + 1;
+        }
+    }
+    path
 }
 
 /// What serves `path`.
