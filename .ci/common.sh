@@ -9,11 +9,11 @@ pip_install() {
     "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
 }
 
-# Sets CARGO to one that builds the standard library from its source.
+# Makes Cargo, and so Clippy, build the standard library from its source.
 use_std_source() {
     local version sysroot toolchain
     version=$(rustc -V | cut -d' ' -f2) sysroot=$(rustc --print sysroot) toolchain=$tools/rust-$version
-    export CARGO="cargo -Zbuild-std" RUSTC_BOOTSTRAP=1
+    export CARGO_UNSTABLE_BUILD_STD=std RUSTC_BOOTSTRAP=1
     if [ -d "$sysroot/lib/rustlib/src" ]; then return; fi
     if ! [ -d "$toolchain" ]; then
         if timeout 120 rustup component add rust-src 2>/dev/null; then return; fi
