@@ -37,9 +37,7 @@ impl Codec {
                 decoded == Ok(into.len())
             }
             #[cfg(feature = "lz4")]
-            Self::Lz4 => {
-                lz4::block::decompress_to_buffer(packed, Some(into.len() as i32), into).ok() == Some(into.len())
-            }
+            Self::Lz4 => lzzzz::lz4::decompress(packed, into) == Ok(into.len()),
             _ => false,
         }
     }
@@ -76,10 +74,7 @@ impl Encoder {
             #[cfg(feature = "zstd")]
             Codec::Zstd => self.zstd.compress2(&mut self.packed[..], plain).ok(),
             #[cfg(feature = "lz4")]
-            Codec::Lz4 => {
-                let mode = lz4::block::CompressionMode::HIGHCOMPRESSION(9);
-                lz4::block::compress_to_buffer(plain, Some(mode), false, &mut self.packed).ok()
-            }
+            Codec::Lz4 => lz4_encoder().and_then(|mut encoder| encoder.next(plain, &mut self.packed)).ok(),
             _ => None,
         };
         let least_gain = match codec {
@@ -90,6 +85,15 @@ impl Encoder {
         let worthwhile = plain.len().saturating_sub(least_gain);
         len.filter(|&len| len < worthwhile).map_or(plain, |len| &self.packed[..len])
     }
+}
+
+/// For one block. Level 10 is the first that can avoid the matches which are slow to decode.
+#[cfg(all(feature = "pack", feature = "lz4"))]
+fn lz4_encoder() -> lzzzz::Result<lzzzz::lz4_hc::Compressor<'static>> {
+    let mut encoder = lzzzz::lz4_hc::Compressor::new()?;
+    encoder.set_compression_level(10);
+    encoder.set_favor_dec_speed(lzzzz::lz4_hc::FavorDecSpeed::Enabled);
+    Ok(encoder)
 }
 
 /// Longer matches mean fewer of them, and decoding time goes by their number.
