@@ -12,7 +12,7 @@ use parking_lot::{RawMutex, RawThreadId};
 use smallvec::SmallVec;
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::CStr;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 /// An open stream: a real file, or a member of an archive.
 pub struct ppFile {
@@ -64,6 +64,7 @@ pub struct Handle {
 /// What opening a path gives.
 pub type Opened = Served<*mut FILE, Result<Reader>>;
 
+#[inline(always)]
 pub fn parse_mode(path: &[u8], mode: &CStr) -> Result<Mode> {
     Mode::parse(mode.to_bytes()).ok_or_else(|| Error::invalid(path, "the mode must start with r, w or a"))
 }
@@ -83,49 +84,50 @@ pub fn open_with<R>(
 }
 
 impl Handle {
-    #[inline]
+    #[inline(always)]
     pub fn create(name: &[u8], opened: Opened, text: bool) -> *mut ppFile {
-        let (real, packed) = Self::parts(opened, text);
         let handle = Box::into_raw(Box::new(Self {
             window: Cell::new(ptr::null()),
             own: Window { next: Cell::new(ptr::null()), end: Cell::new(ptr::null()) },
             unwritable: [0; 4],
             lent: Cell::new(ptr::null()),
-            real: Cell::new(real),
+            real: Cell::new(ptr::null_mut()),
             lock: RawReentrantMutex::INIT,
-            packed: UnsafeCell::new(packed),
-            name: UnsafeCell::new(SmallVec::from_slice(name)),
+            packed: UnsafeCell::new(None),
+            name: UnsafeCell::new(SmallVec::new()),
         }));
         // SAFETY: it has just been made.
-        unsafe { (*handle).aim_window() };
+        unsafe { (*handle).fill(name, opened, text) };
         handle.cast()
     }
 
-    #[inline]
-    fn parts(opened: Opened, text: bool) -> (*mut FILE, Option<Packed>) {
+    /// Gives an empty handle, which no other thread can use, its stream.
+    #[inline(always)]
+    unsafe fn fill(&self, name: &[u8], opened: Opened, text: bool) {
+        // SAFETY: the handle is ours alone.
+        let (packed, own_name) = unsafe { (&mut *self.packed.get(), &mut *self.name.get()) };
+        own_name.extend_from_slice(name);
+        self.window.set(&raw const self.own);
         match opened {
-            Served::Real(file) => (file, None),
-            Served::Packed(reader) => {
-                (ptr::null_mut(), Some(Packed { stdio: Stdio::new(reader, text), scanner: None }))
+            Served::Packed(reader) => *packed = Some(Packed { stdio: Stdio::new(reader, text), scanner: None }),
+            Served::Real(file) => {
+                self.real.set(file);
+                // SAFETY: the file is open.
+                NonNull::new(unsafe { cfile::window(file) }).inspect(|theirs| self.window.set(theirs.as_ptr().cast()));
             }
         }
     }
 
-    #[inline]
-    fn aim_window(&self) {
-        // SAFETY: a real file is open.
-        let theirs = Some(self.real.get()).filter(|real| !real.is_null()).map(|real| unsafe { cfile::window(real) });
-        self.window.set(theirs.filter(|window| !window.is_null()).map_or(&raw const self.own, |window| window.cast()));
-    }
-
     /// Makes it another stream. A real file that it had is the caller's to close.
     pub unsafe fn replace(&self, name: &[u8], opened: Opened, text: bool) {
-        let ((real, packed), _locked) = (Self::parts(opened, text), self.hold(true));
+        let _locked = self.hold(true);
         self.reclaim();
-        self.real.set(real);
+        self.real.set(ptr::null_mut());
         // SAFETY: the lock is held.
-        unsafe { (*self.packed.get(), *self.name.get()) = (packed, name.into()) };
-        self.aim_window();
+        unsafe {
+            (*self.packed.get(), *self.name.get()) = (None, SmallVec::new());
+            self.fill(name, opened, text);
+        }
     }
 
     #[inline]

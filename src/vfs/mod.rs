@@ -49,21 +49,24 @@ fn first<R, P>(
     mut packed: impl FnMut(Option<Place>) -> Result<P>,
 ) -> Result<Served<R, P>> {
     let (mut served, mut trace) = (None, trace::Trace::new(path, want));
-    let mut attempt = || {
-        search(path, want, &mut |candidate| {
-            trace.note(&candidate);
-            served = Some(match candidate {
-                Candidate::Real(path) => Served::Real(real(path)?),
-                Candidate::Member(place) => Served::Packed(packed(Some(place))?),
-                Candidate::TowardsMount(_) => Served::Packed(packed(None)?),
-                Candidate::Passed(_) => return Ok(false),
-            });
-            Ok(true)
-        })
+    let mut seeker = |candidate: Candidate| {
+        trace.note(&candidate);
+        served = Some(match candidate {
+            Candidate::Real(path) => Served::Real(real(path)?),
+            Candidate::Member(place) => Served::Packed(packed(Some(place))?),
+            Candidate::TowardsMount(_) => Served::Packed(packed(None)?),
+            Candidate::Passed(_) => return Ok(false),
+        });
+        Ok(true)
     };
-    // Archives that are only being kept warm must not cost the program a descriptor that it needs.
-    let outcome =
-        attempt().or_else(|error| if error.errno() == libc::EMFILE && flush() { attempt() } else { Err(error) });
+    let mut has_flushed = false;
+    let outcome = loop {
+        match search(path, want, &mut seeker) {
+            // Archives that are only being kept warm must not cost the program a descriptor that it needs.
+            Err(error) if error.errno() == libc::EMFILE && !has_flushed && flush() => has_flushed = true,
+            outcome => break outcome,
+        }
+    };
     trace.finish(&outcome);
     outcome.and_then(|()| served.ok_or_else(|| Error::os(libc::ENOENT, path)))
 }
@@ -71,13 +74,15 @@ fn first<R, P>(
 /// Opens `path` for reading, with `real` for a real file. A directory gives the error that reading it would.
 #[inline]
 pub fn open_with<R>(path: &[u8], real: impl FnMut(&[u8]) -> Result<R>) -> Result<Served<R, Result<Reader>>> {
-    first(path, Want::File, real, |place| match place {
-        Some(place) if place.entry.kind != Kind::Directory => {
-            Ok(Ok(Reader::new(place.loaded.archive.clone().open(&place.entry)?)))
-        }
+    let packed = |place: Option<Place>| match place {
+        Some(place) if place.entry.kind != Kind::Directory => place.loaded.archive.clone().open(&place.entry).map(Some),
         // The Windows C runtime refuses to open a directory; the others wait for the first read.
         _ if cfg!(windows) => Err(Error::new(libc::EACCES, path, "it is a directory")),
-        _ => Ok(Err(Error::os(libc::EISDIR, path))),
+        _ => Ok(None),
+    };
+    Ok(match first(path, Want::File, real, packed)? {
+        Served::Real(file) => Served::Real(file),
+        Served::Packed(member) => Served::Packed(member.map(Reader::new).ok_or_else(|| Error::os(libc::EISDIR, path))),
     })
 }
 
