@@ -24,7 +24,8 @@ impl Scratch {
 
     /// A buffer that a handle keeps, and which therefore is not much larger than it looks.
     pub fn snug(len: usize) -> Self {
-        Self::reusing(len, (2 * len).max(1 << 16))
+        // Past the largest block of a `.tre` it is a whole member, and new memory for each would cost more than decoding.
+        Self::reusing(len, if len > 256 << 10 { usize::MAX } else { (2 * len).max(1 << 16) })
     }
 
     fn reusing(len: usize, most: usize) -> Self {
@@ -33,7 +34,9 @@ impl Scratch {
             let fitting = spare.iter().position(|store| (len..=most).contains(&store.len()))?;
             Some(spare.swap_remove(fitting))
         });
-        Self { store: spare.ok().flatten().unwrap_or_else(|| vec![0; len]), len }
+        // Room to spare lets the next, slightly larger need be met too.
+        let fresh = || vec![0; if len <= LARGEST_KEPT { len.next_power_of_two() } else { len }];
+        Self { store: spare.ok().flatten().unwrap_or_else(fresh), len }
     }
 
     /// Gives it another length, for a handle to keep. The content is lost.

@@ -193,11 +193,9 @@ pub fn names_in(dir: &[u8], status: &Status, moment: i64) -> Result<Arc<Names>> 
     }
     let mut names = Names::default();
     match os::read_dir(dir, |name, _, _| names.push(name)) {
-        // A directory may let us pass without letting us look.
-        Err(error) if !matches!(os::errno_of(&error), libc::EACCES | libc::ENOENT) => {
-            return Err(Error::io(dir, error));
-        }
-        _ => names.finish(),
+        Ok(()) => names.finish(),
+        Err(error) if matches!(os::errno_of(&error), libc::EACCES | libc::ENOENT) => names = Names::default(),
+        Err(error) => return Err(Error::io(dir, error)),
     }
     let names = Arc::new(names);
     let learned = Learned { status: *status, is_settled: status.settled_at(moment), value: names.clone() };

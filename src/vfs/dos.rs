@@ -47,32 +47,54 @@ pub fn spelled(path: &[u8]) -> Cow<'_, [u8]> {
 pub fn respell(path: &[u8]) -> Option<Vec<u8>> {
     // Windows has already tried every spelling.
     let (root, rest) = Some(path.split_at(os::root_len(path))).filter(|_| cfg!(unix))?;
-    let mut budget = 1024;
-    let (real, left) = deepest(root.to_vec(), rest, &mut budget)?;
-    Some([&real, left].concat()).filter(|respelled| respelled != path)
+    let [mut dir, best] = [(); 2].map(|()| Vec::with_capacity(path.len()));
+    dir.extend_from_slice(root);
+    let mut walk = Walk { moment: os::now(), budget: 1024, dir, best, left: rest.len() };
+    walk.descend(rest);
+    walk.best.extend_from_slice(&rest[rest.len() - walk.left..]);
+    (walk.left < rest.len() && walk.best != path).then_some(walk.best)
 }
 
-/// Spells as much of `rest` as exists below `dir`, and gives what is left. `None` if `dir` is no directory.
-///
-/// `budget` limits the directories entered, since links can make their number endless.
-fn deepest<'a>(dir: Vec<u8>, rest: &'a [u8], budget: &mut usize) -> Option<(Vec<u8>, &'a [u8])> {
-    if rest.is_empty() {
-        return Some((dir, rest));
-    }
-    *budget = budget.checked_sub(1)?;
-    let (moment, (wanted, after)) = (os::now(), name::split_first(rest));
-    let (status, slash) = (os::status(&dir).ok()?, &rest[wanted.len()..rest.len() - after.len()]);
-    let names = name::is_component(wanted).then(|| cache::names_in(&dir, &status, moment).ok()).flatten();
-    // `..` is in no listing, and a directory may let us pass without letting us look.
-    let unlisted = names.as_ref().is_none_or(|names| names.is_empty()).then_some(wanted);
-    let mut best = (dir.clone(), rest);
-    for name in names.iter().flat_map(|names| names.spellings(wanted)).chain(unlisted) {
-        best = deepest([&dir, name, slash].concat(), after, budget)
-            .filter(|found| found.1.len() < best.1.len())
-            .unwrap_or(best);
-        if best.1.is_empty() {
-            break;
+/// Tries the spellings of a path, depth first.
+struct Walk {
+    moment: i64,
+    /// How many more directories may be entered, since links can make their number endless.
+    budget: usize,
+    /// The spelling that is being tried.
+    dir: Vec<u8>,
+    /// The first spelling that went furthest, and how many bytes of the path it leaves.
+    best: Vec<u8>,
+    left: usize,
+}
+
+impl Walk {
+    /// Spells as much of `rest` as exists below `dir`.
+    fn descend(&mut self, rest: &[u8]) {
+        if rest.is_empty() {
+            return self.reached(rest);
+        }
+        let Some(status) = (self.budget > 0).then(|| os::status(&self.dir).ok()).flatten() else { return };
+        self.budget -= 1;
+        self.reached(rest);
+        let ((wanted, after), len) = (name::split_first(rest), self.dir.len());
+        // `..` is in no listing.
+        let names = name::is_component(wanted).then(|| cache::names_in(&self.dir, &status, self.moment).ok()).flatten();
+        let unlisted = names.as_ref().is_none_or(|names| !names.is_whole()).then_some(wanted);
+        for name in names.iter().flat_map(|names| names.spellings(wanted)).chain(unlisted) {
+            self.dir.extend_from_slice(name);
+            self.dir.extend_from_slice(&rest[wanted.len()..rest.len() - after.len()]);
+            self.descend(after);
+            self.dir.truncate(len);
+            if self.left == 0 {
+                break;
+            }
         }
     }
-    Some(best)
+
+    fn reached(&mut self, rest: &[u8]) {
+        if rest.len() < self.left {
+            self.best.clone_from(&self.dir);
+            self.left = rest.len();
+        }
+    }
 }

@@ -53,6 +53,8 @@ pub struct Loaded {
     pub nest: Vec<Vec<u8>>,
     /// A device number for its members.
     pub device: u64,
+    /// By [`Case`].
+    roots: [OnceBox<Arc<Folder>>; 2],
     folders: Shared<Map<Vec<u8>, Arc<Folder>>>,
     inner: Shared<Map<u64, Arc<Loaded>>>,
 }
@@ -63,8 +65,8 @@ impl Loaded {
             Origin::File(path) => name::folded_hash(path),
             Origin::Source(id, _) => *id,
         };
-        let (device, (folders, inner)) = (identity | 1 << 63, Default::default());
-        Arc::new(Self { archive, file, origin, nest: Vec::new(), device, folders, inner })
+        let (device, (roots, folders, inner)) = (identity | 1 << 63, Default::default());
+        Arc::new(Self { archive, file, origin, nest: Vec::new(), device, roots, folders, inner })
     }
 
     /// The same archive, now that it has been found at `path`, to which it may have been renamed.
@@ -100,6 +102,7 @@ impl Loaded {
             origin: self.origin.clone(),
             nest: [&self.nest[..], &[path.into()]].concat(),
             device: (self.device.rotate_left(17) ^ name::folded_hash(path)) | 1 << 63,
+            roots: Default::default(),
             folders: Default::default(),
             inner: Default::default(),
         });
@@ -129,13 +132,12 @@ impl Loaded {
         if let Some(folder) = self.known_folder(path, case) {
             return Ok(folder);
         }
-        let mut folder = match self.known_folder(b"", case) {
-            Some(root) => root,
-            None => {
-                let entry = Some(self.archive.entry(b"")?);
-                self.keep(b"", Folder { case, entry, names: OnceBox::new(), archives: Vec::new(), file_at: None })
-            }
-        };
+        let root = self.roots[case as usize].get_or_try_init(|| {
+            let entry = Some(self.archive.entry(b"")?);
+            let root = Folder { case, entry, names: OnceBox::new(), archives: Vec::new(), file_at: None };
+            Ok::<_, Error>(Box::new(Arc::new(root)))
+        });
+        let mut folder = root?.clone();
         for end in memchr::memchr_iter(b'/', path).chain([path.len()]).filter(|&end| end > 0) {
             // Below what is no directory, nothing more can be learned.
             let Some(parent) = folder.entry else { break };
@@ -175,7 +177,8 @@ impl Loaded {
         let entry = self.archive.find(path, case)?;
         let file_at = entry.is_some_and(|entry| entry.kind == Kind::File).then_some(path.len());
         let entry = entry.filter(|entry| entry.kind == Kind::Directory);
-        let is_telling = entry.is_some() || archives.len() > parent.archives.len();
+        // Most paths leave most mounted archives at the root, whose listing is never dropped to make room.
+        let is_telling = entry.is_some() || archives.len() > parent.archives.len() || dir.is_empty();
         let folder = Folder { case, entry, names: OnceBox::new(), archives, file_at };
         Ok(if is_telling { self.keep(path, folder) } else { Arc::new(folder) })
     }

@@ -8,6 +8,7 @@ pub struct Names {
     text: Vec<u8>,
     /// Sorted. The top half of each is from the folded hash of a name's stem, and the bottom half is where it starts.
     entries: Vec<u64>,
+    is_finished: bool,
 }
 
 fn stem_of(name: &[u8]) -> &[u8] {
@@ -31,6 +32,7 @@ impl Names {
     /// To be called after the last `push`.
     pub fn finish(&mut self) {
         self.entries.sort_unstable();
+        self.is_finished = true;
     }
 
     /// About how much memory it holds.
@@ -45,8 +47,9 @@ impl Names {
             .filter_map(|&entry| self.text[entry as u32 as usize..].split(|&byte| byte == 0).next())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+    /// Whether these are all the names. A directory may let us pass without letting us look.
+    pub fn is_whole(&self) -> bool {
+        self.is_finished
     }
 
     pub fn has(&self, wanted: &[u8]) -> bool {

@@ -232,7 +232,7 @@ impl Search<'_> {
         let names = is_worth_listing
             .then(|| cache::names_in(dir, &status, moment).ok())
             .flatten()
-            .filter(|names| !names.is_empty());
+            .filter(|names| names.is_whole());
         let may_be_link = names.as_ref().is_none_or(|names| names.has(leaf));
         if let Some(target) = may_be_link.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
             return Some(Leaf::Link(target));

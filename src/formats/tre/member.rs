@@ -173,16 +173,18 @@ impl Member for TreMember {
         let block_size = self.record.block_size as usize;
         let (left, room) = (self.record.size - start, into.len().min(RUN.max(block_size)));
         let first = if start == 0 { 0 } else { start / block_size as u64 };
-        let count = if left <= room as u64 { (self.record.blocks() - first) as usize } else { room / block_size };
+        let mut count = if left <= room as u64 { (self.record.blocks() - first) as usize } else { room / block_size };
         let into = &mut into[..room];
-        let mut read = |count| self.with_run(first, count, |run, place| self.read_run(run, place, into));
-        // A later block's row may lie in a lost index page, which must not fail this block.
-        match read(count).or_else(|error| if count > 1 { read(1) } else { Err(error) }) {
-            Ok((len, healed)) => {
-                self.healed |= healed;
-                Ok(len)
+        loop {
+            match self.with_run(first, count, |run, place| self.read_run(run, place, into)) {
+                Ok((len, healed)) => {
+                    self.healed |= healed;
+                    return Ok(len);
+                }
+                // A later block's row may lie in a lost index page, which must not fail this block.
+                Err(_) if count > 1 => count = 1,
+                Err(error) => return Err(error.in_member(&self.archive.path_of(self.record))),
             }
-            Err(error) => Err(error.in_member(&self.archive.path_of(self.record))),
         }
     }
 
