@@ -57,7 +57,7 @@ platforms: all
 bench: all
 	-benches/yardstick.py
 	benches/wide.py
-	$(CARGO) bench --locked --bench acquire
+	$(CARGO) bench --locked --profile library --bench acquire
 
 clean:
 	$(CARGO) clean
