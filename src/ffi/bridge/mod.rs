@@ -1,5 +1,10 @@
 //! A member as a true `FILE *`.
 
+/// cbindgen:ignore
+#[cfg_attr(unix, path = "cookie.rs")]
+#[cfg_attr(windows, path = "copy.rs")]
+pub mod member;
+
 use super::boundary::{bytes, c_str, call};
 use super::handle::{open_with, parse_mode};
 use crate::os::cfile;
@@ -20,29 +25,4 @@ pub unsafe extern "C" fn ppf_open_stdio(path: *const c_char, mode: *const c_char
             Served::Packed(reader) => member::open(path, reader, letters),
         }
     })
-}
-
-/// cbindgen:ignore
-#[cfg(unix)]
-#[path = "bridge_cookie.rs"]
-pub mod member;
-
-/// cbindgen:ignore
-#[cfg(windows)]
-pub mod member {
-    use crate::os::{self, cfile};
-    use crate::stream::Reader;
-    use crate::{Error, Result, vfs};
-    use std::ffi::CStr;
-
-    pub fn open(path: &[u8], reader: Result<Reader>, letters: &CStr) -> Result<*mut libc::FILE> {
-        let flags = if super::parse_mode(path, letters)?.text { 0 } else { cfile::BINARY };
-        let descriptor = cfile::into_descriptor(vfs::nameless_copy(&mut reader?, path)?, flags)?;
-        // SAFETY: the descriptor is ours, and the stream takes it over only on success.
-        unsafe {
-            let file = libc::fdopen(descriptor, letters.as_ptr());
-            let failure = file.is_null().then(|| Error::os(os::errno(), path));
-            failure.inspect(|_| _ = libc::close(descriptor)).map_or(Ok(file), Err)
-        }
-    }
 }
