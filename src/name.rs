@@ -176,11 +176,6 @@ pub fn is_clean(path: &[u8]) -> bool {
     is_plain || path.split(|&byte| byte == b'/').all(is_component)
 }
 
-/// `items` in order. It is a heap sort, which costs the library less code than the usual one would for each type.
-pub(crate) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    std::collections::BinaryHeap::from(Vec::from_iter(items)).into_sorted_vec()
-}
-
 /// `path` with each `\` turned into `/`.
 pub fn forward_slashes(path: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr(b'\\', path).is_none() {

@@ -187,17 +187,16 @@ impl dyn Archive + '_ {
             if !(path.is_empty() || visit(&path, Ok(&entry))?) || entry.kind != Kind::Directory {
                 continue;
             }
-            let (mut names, mut entries) = (Vec::new(), Vec::new());
+            let mut children = Vec::new();
             let listed = self.list(&entry, &mut |name, child| {
                 if path.len() + name.len() + usize::from(!path.is_empty()) > name::MAX_PATH {
                     return Err(Error::damaged(self.source().name(), "a path is longer than 4,095 bytes"));
                 }
-                names.push((name::join(&path, name).into_owned(), entries.len()));
-                entries.push(*child);
+                children.push((name::join(&path, name).into_owned(), *child));
                 Ok(())
             });
-            let names = if names.is_sorted() { names } else { name::sorted(names) };
-            pending.extend(names.into_iter().rev().map(|(path, number)| (path, entries[number])));
+            children.sort_unstable_by(|a, b| b.0.cmp(&a.0));
+            pending.append(&mut children);
             if let Err(error) = listed {
                 visit(&path, Err(error))?;
             }

@@ -8,11 +8,17 @@ pub struct Names {
     text: Vec<u8>,
     /// Sorted. The top half of each is from the folded hash of a name's stem, and the bottom half is where it starts.
     entries: Vec<u64>,
-    is_finished: bool,
+    is_whole: bool,
 }
 
 fn stem_of(name: &[u8]) -> &[u8] {
     name::stem_and_suffix(name).map_or(name, |(stem, _)| stem)
+}
+
+/// Names by the marks against them, the first of which weighs more, and then by their bytes.
+fn in_order(mut marked: Vec<([bool; 2], &[u8])>) -> impl Iterator<Item = &[u8]> {
+    marked.sort_unstable();
+    marked.into_iter().map(|(_, name)| name)
 }
 
 /// Whether archives usually have the suffix that `path` has.
@@ -32,7 +38,7 @@ impl Names {
     /// To be called after the last `push`.
     pub fn finish(&mut self) {
         self.entries.sort_unstable();
-        self.is_finished = true;
+        self.is_whole = true;
     }
 
     /// About how much memory it holds.
@@ -49,7 +55,7 @@ impl Names {
 
     /// Whether these are all the names. A directory may let us pass without letting us look.
     pub fn is_whole(&self) -> bool {
-        self.is_finished
+        self.is_whole
     }
 
     pub fn has(&self, wanted: &[u8]) -> bool {
@@ -60,13 +66,13 @@ impl Names {
     pub fn with_stem(&self, stem: &[u8], case: Case) -> Vec<&[u8]> {
         let parts = self.near(stem).filter_map(|name| Some((name, name::stem_and_suffix(name)?)));
         let found = parts.filter(|(_, (own, _))| case.same(own, stem));
-        let ranked = name::sorted(found.map(|(name, (own, suffix))| (own != stem, !case.same(suffix, b"tre"), name)));
-        ranked.into_iter().map(|(_, _, name)| name).collect()
+        in_order(found.map(|(name, (own, suffix))| ([own != stem, !case.same(suffix, b"tre")], name)).collect())
+            .collect()
     }
 
     /// The names that are `wanted` but for case: itself first, then in order.
     pub fn spellings(&self, wanted: &[u8]) -> impl Iterator<Item = &[u8]> {
         let alike = self.near(stem_of(wanted)).filter(|name| Case::Folded.same(name, wanted));
-        name::sorted(alike.map(|name| (name != wanted, name))).into_iter().map(|(_, name)| name)
+        in_order(alike.map(|name| ([name != wanted, false], name)).collect())
     }
 }
