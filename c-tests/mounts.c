@@ -86,6 +86,8 @@ static void dos_paths(void) {
     CHECK(holds("TWINS/a", "lower") && holds("TWINS/A", "upper") && holds("two/a", "lower") && holds("Two/A", "upper"));
     HOLDS("twins/\xc3\xa9T\xc3\x89", "summer");
     HOLDS("two/B", "b");
+    CHECK(mkdir("Two", 0777) == 0); /* an empty spelling hides no other */
+    HOLDS("Two/B", "b");
 #endif
     for (int round = 0; round < 2; round++, settle()) {
         HOLDS("game\\loose.txt", "loose");
@@ -98,7 +100,12 @@ static void dos_paths(void) {
     ppFile *file = ppfopen("game\\LOOSE.txt", "ab");
     CHECK(file && ppfputs("r", file) >= 0 && ppfclose(file) == 0 && holds("GAME/Loose.TXT", "looser"));
 #ifndef _WIN32
+    make_archive("mod.tre", "Maps/One", "1", NULL);
+    CHECK(ppf_mount("mod.tre", "modded") == 0);
+    HOLDS("modded/MAPS/ONE", "1");
     CHECK(ppf_set_dos_paths(0) == 1);
+    ABSENT("modded/MAPS/ONE");
+    HOLDS("modded/Maps/One", "1");
     ABSENT("GAME/art/TITLE.PNG");
 #endif
 }

@@ -55,6 +55,15 @@ static void as_an_ordinary_user(void) {
     CHECK(geteuid() != 0 || setuid(12345) == 0);
     FAILS(ppfopen("closed/x", "rb"), NULL, EACCES);
     HOLDS("private/x", "x");
+    /* In a directory that cannot be listed, what has an exact name is still found. */
+    for (int round = 0; round < 2; round++, settle()) {
+        ppStat status;
+        HOLDS("blind/pack/x", "x");
+        HOLDS("blind/link", "x");
+        CHECK(ppstat("blind/pack", &status) == 0 && status.type == PPF_DIRECTORY);
+    }
+    ppf_set_dos_paths(1);
+    HOLDS("BLIND\\Sub\\LOOSE", "loose");
 }
 
 static void permissions(void) {
@@ -63,7 +72,11 @@ static void permissions(void) {
     put("closed/x", "loose");
     put("private.txt", "not for us");
     CHECK(chmod("closed/x", 0) == 0 && chmod("private.txt", 0) == 0 && chmod(".", 0755) == 0);
+    put("blind/Sub/loose", "loose");
+    make_archive("blind/pack.tre", "x", "x", NULL);
+    CHECK(symlink("pack/x", "blind/link") == 0 && chmod("blind", 0311) == 0);
     in_child(as_an_ordinary_user);
+    CHECK(chmod("blind", 0755) == 0);
     if (geteuid() != 0) return; /* only root can give a file away */
     CHECK(mkdir("public", 0777) == 0 && chmod("public", 01777) == 0);
     make_archive("public/data.tre", "x", "planted", NULL);
