@@ -77,7 +77,7 @@ def streams(wide: Wide) -> None:
     text = wide.dir / "text/data"
     text.mkdir(parents=True, exist_ok=True)
     (text / "lines").write_text("".join(f"{n} word{n * 7919 % 100003}_{'x' * (n % 40)}\n" for n in range(500_000)))
-    stored, names = wide.packed("text0", text, "--store"), wide.names("text.names", ["data/lines"])
+    stored, names = wide.packed("text0", text, "--store"), wide.names("lines", ["data/lines"])
     for workload in "fgets", "fscanf":
         wide.versus_stdio(f"`pp{workload}`, stored", workload, stored, text.parent, names)
     wide.versus_stdio("`ppfgets`, real file", "fgets", text.parent, text.parent, names)
@@ -171,8 +171,8 @@ def directories(wide: Wide) -> None:
     if not flat.exists():
         wide.shell("mkdir -p flat/data; cd flat/data; seq -f item%06g.dat 100000 | xargs touch")
     names, dirs = (
-        wide.names("flat.names", [f"data/item{n:06}.dat" for n in range(1, 100_001)]),
-        wide.names("flat.dir", ["data"]),
+        wide.names("items", [f"data/item{n:06}.dat" for n in range(1, 100_001)]),
+        wide.names("top", ["data"]),
     )
     wide.versus_stdio("List 100,000 members", "list", wide.packed("flat0", flat), flat.parent, dirs)
     wide.versus_stdio("List 100,000 real files", "list", flat.parent, flat.parent, dirs)
