@@ -10,18 +10,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Pages beyond this many (32 MiB) are read anew each time.
 const MOST_CACHED: usize = 8192;
+const SHELF: usize = 256;
+
+/// Two levels, so that opening an archive costs the same whatever the size of its index.
+type Shelf = [OnceBox<[u8; PAGE]>; SHELF];
 
 pub struct Index {
     pub volume: Volume,
     pub seal: Option<Seal>,
-    pages: Box<[OnceBox<[u8; PAGE]>]>,
+    shelves: Box<[OnceBox<Shelf>]>,
     cached: AtomicUsize,
 }
 
 impl Index {
     pub fn new(volume: Volume, seal: Option<Seal>) -> Self {
-        let pages = (0..volume.superblock.pages()).map(|_| OnceBox::new()).collect();
-        Self { volume, seal, pages, cached: AtomicUsize::new(0) }
+        let shelves = (0..(volume.superblock.pages() as usize).div_ceil(SHELF)).map(|_| OnceBox::new()).collect();
+        Self { volume, seal, shelves, cached: AtomicUsize::new(0) }
     }
 
     #[cold]
@@ -49,7 +53,7 @@ impl Index {
 
     #[inline]
     fn cached_page(&self, number: usize) -> Option<&[u8; PAGE]> {
-        self.pages.get(number)?.get()
+        self.shelves.get(number / SHELF)?.get()?[number % SHELF].get()
     }
 
     #[cold]
@@ -82,7 +86,8 @@ impl Index {
 
     fn keep(&self, number: usize, page: Box<[u8; PAGE]>) {
         if self.cached.load(Relaxed) < MOST_CACHED {
-            self.cached.fetch_add(self.pages[number].set(page).is_ok().into(), Relaxed);
+            let shelf = self.shelves[number / SHELF].get_or_init(|| Box::new([const { OnceBox::new() }; SHELF]));
+            self.cached.fetch_add(shelf[number % SHELF].set(page).is_ok().into(), Relaxed);
         }
     }
 }
