@@ -15,12 +15,6 @@ fn stem_of(name: &[u8]) -> &[u8] {
     name::stem_and_suffix(name).map_or(name, |(stem, _)| stem)
 }
 
-/// Names by the marks against them, the first of which weighs more, and then by their bytes.
-fn in_order(mut marked: Vec<([bool; 2], &[u8])>) -> impl Iterator<Item = &[u8]> {
-    marked.sort_unstable();
-    marked.into_iter().map(|(_, name)| name)
-}
-
 /// Whether archives usually have the suffix that `path` has.
 pub fn has_usual_suffix(path: &[u8]) -> bool {
     name::stem_and_suffix(name::split_last(path).1).is_some_and(|(_, suffix)| crate::formats::is_usual_suffix(suffix))
@@ -65,14 +59,15 @@ impl Names {
     /// The names that may be the archive for the directory `stem`, in the order in which they are tried.
     pub fn with_stem(&self, stem: &[u8], case: Case) -> Vec<&[u8]> {
         let parts = self.near(stem).filter_map(|name| Some((name, name::stem_and_suffix(name)?)));
-        let found = parts.filter(|(_, (own, _))| case.same(own, stem));
-        in_order(found.map(|(name, (own, suffix))| ([own != stem, !case.same(suffix, b"tre")], name)).collect())
-            .collect()
+        let mut found: Vec<_> = parts.filter(|(_, (own, _))| case.same(own, stem)).collect();
+        found.sort_unstable_by_key(|&(name, (own, suffix))| (own != stem, !case.same(suffix, b"tre"), name));
+        found.into_iter().map(|(name, _)| name).collect()
     }
 
     /// The names that are `wanted` but for case: itself first, then in order.
     pub fn spellings(&self, wanted: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let alike = self.near(stem_of(wanted)).filter(|name| Case::Folded.same(name, wanted));
-        in_order(alike.map(|name| ([name != wanted, false], name)).collect())
+        let mut alike: Vec<_> = self.near(stem_of(wanted)).filter(|name| Case::Folded.same(name, wanted)).collect();
+        alike.sort_unstable_by_key(|&name| (name != wanted, name));
+        alike.into_iter()
     }
 }
