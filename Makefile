@@ -24,10 +24,10 @@ export CARGO FEATURES TARGET OUT VERSION
 all: tool libraries
 
 tool:
-	src/package/build tool
+	scripts/build tool
 
 libraries:
-	src/package/build libraries
+	scripts/build libraries
 
 demo: all
 	examples/demo/run
@@ -43,11 +43,11 @@ header:
 	cp target/ppfile.h include/ppfile.h
 
 install: all
-	src/package/install "$(DESTDIR)" "$(PREFIX)" "$(LIBDIR)"
+	scripts/install "$(DESTDIR)" "$(PREFIX)" "$(LIBDIR)"
 
 dist: all
 	rm -rf target/dist/$(DIST)
-	src/package/install "" "$(CURDIR)/target/dist/$(DIST)" "$(CURDIR)/target/dist/$(DIST)/lib" relocatable
+	scripts/install "" "$(CURDIR)/target/dist/$(DIST)" "$(CURDIR)/target/dist/$(DIST)/lib" relocatable
 	tar -C target/dist -czf target/dist/$(DIST).tar.gz $(DIST)
 	@echo target/dist/$(DIST).tar.gz
 

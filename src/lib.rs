@@ -11,6 +11,7 @@ pub mod name;
 pub mod os;
 #[cfg(feature = "pack")]
 pub mod pack;
+mod posix;
 #[cfg(any(feature = "tads", feature = "tetragon"))]
 pub mod resources;
 pub mod source;
@@ -26,7 +27,5 @@ pub use file::File;
 ///
 /// Files that are open stay readable; a key is wiped when the last of them closes.
 pub fn unregister_cipher(id: u32) -> bool {
-    let were_any = formats::tre::cipher::unregister(id);
-    vfs::flush();
-    were_any
+    vfs::change_options(|options| Ok(options.ciphers.remove(id))).unwrap_or(false)
 }

@@ -18,7 +18,7 @@ fn game(small: u64, large: usize) -> (Place, Files) {
     );
     place.put_all("game", &game);
     place.put("key", KEY);
-    cipher::register(cipher::BUILTIN, cipher::builtin(KEY).unwrap()).unwrap();
+    ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, cipher::builtin(KEY).unwrap())).unwrap();
     (place, game)
 }
 
@@ -33,7 +33,7 @@ fn scramble(bytes: &mut [u8]) {
 
 /// Counts the files that read. One that does not must fail with EIO, having given only right bytes.
 fn readable(source: &Arc<dyn Source>, game: &Files) -> usize {
-    let Ok(archive) = ppfile::formats::open(source) else { return 0 };
+    let Ok(archive) = ppfile::formats::open(source, &ppfile::vfs::options()) else { return 0 };
     let is_whole = |(name, expected): &(&String, &Vec<u8>)| {
         let mut got = Vec::new();
         let outcome = reader(&archive, name)
@@ -176,11 +176,11 @@ impl Source for Flaky {
         self.0.size()
     }
 
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> ppfile::Result<()> {
+    fn read_into<'a>(&self, offset: u64, into: &'a mut ppfile::os::Output) -> ppfile::Result<&'a mut [u8]> {
         if self.1.fetch_sub(1, Relaxed) == 0 {
             Err(ppfile::Error::os(libc::EIO, "flaky"))
         } else {
-            self.0.read_at(offset, into)
+            self.0.read_into(offset, into)
         }
     }
 }

@@ -176,7 +176,10 @@ fn appending_replaces_what_was_appended() {
 #[test]
 fn golden_archives_open_whole() {
     use ppfile::formats::tre::cipher;
-    cipher::register(cipher::BUILTIN, cipher::builtin(b"golden key golden key golden key").unwrap()).unwrap();
+    ppfile::vfs::change_options(|options| {
+        options.ciphers.add(cipher::BUILTIN, cipher::builtin(b"golden key golden key golden key").unwrap())
+    })
+    .unwrap();
     let place = Place::new();
     for name in ["v1-zstd", "v1-lz4", "v1-sealed"] {
         let archive = open(&std::fs::read(project(&format!("tests/data/golden/{name}.tre"))).unwrap()).unwrap();

@@ -22,7 +22,7 @@ pub fn file(name: &str, bytes: &[u8]) -> Vec<u8> {
 
 /// Opens `bytes` as an archive, lists it, and reads here and there in its first files.
 pub fn exercise(bytes: &[u8]) {
-    let Ok(archive) = formats::open(&source(bytes)) else { return };
+    let Ok(archive) = formats::open(&source(bytes), &ppfile::vfs::options()) else { return };
     let (mut files, mut buffer) = (0, vec![0; 70_000]);
     archive.properties();
     let _ = archive.walk(|path, entry| {

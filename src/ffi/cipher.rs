@@ -122,7 +122,8 @@ pub unsafe extern "C" fn ppf_register_cipher(table: *const ppCipher) -> c_int {
         let cause =
             "a cipher needs version 1, an id of 256 or more, a tag of at most 256 bytes, and a decrypt function";
         let table = table.filter(is_usable).ok_or_else(|| Error::invalid("", cause))?;
-        cipher::register(table.id, Arc::new(Hooks(table)))
+        let hooks = Arc::new(Hooks(table));
+        crate::vfs::change_options(|options| options.ciphers.add(table.id, hooks.clone()))
     })
 }
 
@@ -145,6 +146,7 @@ pub unsafe extern "C" fn ppf_set_key(key: *const c_void, length: usize) -> c_int
     // SAFETY: the caller's key, of the length that it gives.
     status(|| unsafe {
         let key = borrow(key.cast::<u8>()).map(|_| std::slice::from_raw_parts(key.cast(), length))?;
-        cipher::register(cipher::BUILTIN, cipher::builtin(key)?)
+        let builtin = cipher::builtin(key)?;
+        crate::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, builtin.clone()))
     })
 }

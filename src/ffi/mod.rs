@@ -15,6 +15,8 @@ mod status;
 
 mod directories;
 
+mod posix;
+
 mod boundary;
 mod bridge;
 mod mounts;
@@ -23,23 +25,19 @@ mod whole;
 mod info;
 
 pub mod cipher;
+
+mod passwords;
+
 #[cfg(feature = "pack")]
 mod pack;
 #[cfg(any(feature = "tads", feature = "tetragon"))]
 mod resources;
-#[cfg(feature = "tads")]
-mod tads;
 
-#[cfg(feature = "tetragon")]
-mod manager;
-
-#[cfg(feature = "tetragon")]
-mod elements;
+#[cfg(feature = "private")]
+mod trees;
 
 /// cbindgen:ignore
 mod drop_in;
-/// cbindgen:ignore
-mod drop_in_directories;
 mod handle;
 /// cbindgen:ignore
 mod native;

@@ -89,7 +89,7 @@ unsafe fn convert(archive: &[u8], given: &ppPackOptions) -> Result<Options> {
     };
     options.settings.parity_percent = given.parity_percent.try_into().unwrap_or(u8::MAX);
     if given.cipher_id != 0 {
-        let newest = cipher::registered(given.cipher_id).into_iter().next();
+        let newest = crate::vfs::options().ciphers.with_id(given.cipher_id).into_iter().next();
         options.settings.cipher =
             Some((given.cipher_id, newest.ok_or_else(|| cipher::missing(archive, given.cipher_id))?));
     }

@@ -1,6 +1,7 @@
 //! A directory tree in memory, for formats whose index is a flat list of names.
 
 use super::{Entry, Visit};
+use crate::formats::Prefetch;
 use crate::name::{self, Case, MAX_PATH, Query};
 use crate::os::{Kind, prefetch};
 use crate::{Error, Result};
@@ -160,12 +161,12 @@ impl Catalog {
         self.table.find(hash, |&node| self.is_named(node, path)).or_else(folded).map(|&node| node.into())
     }
 
-    /// Serves [`Archive::expect`](super::Archive::expect), for a format whose items are `items`.
-    pub fn expect<T>(&self, hash: u64, is_second_notice: bool, items: &[T]) {
+    /// Serves [`Archive::prefetch`](super::Archive::prefetch), for a format whose items are `items`.
+    pub fn prefetch<T>(&self, hash: u64, step: Prefetch, items: &[T]) {
         let Some(node) = self.table.find(spread(hash as u32), |_| true).map(|&node| &self.nodes[node as usize]) else {
             return;
         };
-        if is_second_notice {
+        if step == Prefetch::Record {
             self.names.get(node.start as usize).inspect(|thing| prefetch(*thing));
             items.get(node.item as usize).inspect(|thing| prefetch(*thing));
         } else {

@@ -98,7 +98,7 @@ fn lz4_encoder() -> lzzzz::Result<lzzzz::lz4_hc::Compressor<'static>> {
 
 /// Longer matches mean fewer of them, and decoding time goes by their number.
 ///
-/// `src/package/build` leaves every other strategy out of the library.
+/// `scripts/build` leaves every other strategy out of the library.
 #[cfg(all(feature = "pack", feature = "zstd"))]
 fn zstd_encoder(best: bool) -> zstd_safe::CCtx<'static> {
     use zstd_safe::CParameter::{CompressionLevel, MinMatch, SearchLog, Strategy};

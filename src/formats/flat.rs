@@ -2,6 +2,7 @@
 
 use super::catalog::Catalog;
 use super::{Archive, Entry, Member, Verbatim, Visit};
+use crate::formats::Prefetch;
 use crate::name::Query;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
@@ -38,8 +39,8 @@ impl Archive for Flat {
         Ok(self.catalog.find(query).map(|node| self.entry_of(node)))
     }
 
-    fn expect(&self, hash: u64, is_second_notice: bool) {
-        self.catalog.expect(hash, is_second_notice, &self.items);
+    fn prefetch(&self, hash: u64, step: Prefetch) {
+        self.catalog.prefetch(hash, step, &self.items);
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {

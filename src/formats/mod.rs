@@ -3,9 +3,13 @@
 #[cfg(any(feature = "zip", feature = "tads", feature = "script"))]
 mod catalog;
 pub mod codec;
+pub mod custom;
+pub mod encoding;
 mod fields;
 #[cfg(any(feature = "tads", feature = "script"))]
 mod flat;
+mod options;
+pub mod passwords;
 pub(crate) mod scratch;
 #[cfg(feature = "script")]
 pub mod script;
@@ -16,9 +20,11 @@ mod verbatim;
 #[cfg(feature = "zip")]
 mod zip;
 
+pub use options::ReadOptions;
 pub use verbatim::Verbatim;
 
 use crate::name::{self, Case, Query};
+use crate::os::Output;
 use crate::os::{Kind, Times};
 use crate::source::{Bytes, Source};
 use crate::{Error, Result};
@@ -50,6 +56,26 @@ impl Entry {
 /// Is given each name of a directory, with its entry.
 pub type Visit<'a> = &'a mut dyn FnMut(&[u8], &Entry) -> Result<()>;
 
+/// The two steps of [`Archive::prefetch`]. The second reads what the first has fetched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prefetch {
+    /// The slot of the hash table.
+    Slot,
+    /// The record that the slot points to.
+    Record,
+}
+
+/// What `ppak diff` records about the archives that a patch was made from.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    /// The [identity](Archive::identity) of what it must lie over.
+    pub base: [u8; 16],
+    /// The identity of what it then gives, which is the base of the next patch.
+    pub result: [u8; 16],
+    /// What to call the base in messages.
+    pub base_name: String,
+}
+
 /// An open archive.
 pub trait Archive: Send + Sync {
     /// The format's short name.
@@ -61,10 +87,10 @@ pub trait Archive: Send + Sync {
     /// The entry at a path, if there is one.
     fn look_up(&self, query: &Query) -> Result<Option<Entry>>;
 
-    /// Is told that a path with this [folded hash](name::folded_hash) is about to be looked up.
+    /// Starts to fetch what a lookup of this [folded hash](name::folded_hash) will read. It must do no I/O.
     ///
-    /// It is told twice, with a system call after each, during which memory can answer. It must do no I/O.
-    fn expect(&self, _hash: u64, _is_second_notice: bool) {}
+    /// This overlaps cache misses with the freshness system calls.
+    fn prefetch(&self, _hash: u64, _step: Prefetch) {}
 
     /// Visits what is in `dir`. Each name is a [single component](name::is_component).
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()>;
@@ -78,6 +104,26 @@ pub trait Archive: Send + Sync {
     /// An entry's times.
     fn times(&self, _entry: &Entry) -> Result<Times> {
         Ok(Times::all(self.source().modified()))
+    }
+
+    /// An entry's permission bits, if the archive records them.
+    fn permissions(&self, _entry: &Entry) -> Result<Option<u32>> {
+        Ok(None)
+    }
+
+    /// What it was made from, if it is a patch.
+    fn patch(&self) -> Option<&Patch> {
+        None
+    }
+
+    /// Whether it is a patch that deletes this path, or a directory above it, from the layers below.
+    fn deletes(&self, _query: &Query) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// A value that tells its content from any other, if the format has one at hand.
+    fn identity(&self) -> Option<[u8; 16]> {
+        None
     }
 
     /// How many bytes a file takes up in the archive.
@@ -110,7 +156,7 @@ pub trait Member: Send {
     fn block_at(&self, offset: u64) -> Range<u64>;
 
     /// Reads whole blocks from the one that starts at `start`, which `into` has room for. Returns the bytes read.
-    fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize>;
+    fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize>;
 
     /// All of it, checked and without a copy, if it is stored as it is in a source that allows that.
     fn view(&mut self) -> Option<Bytes> {
@@ -130,35 +176,47 @@ pub trait Member: Send {
 pub type Recognised = Result<Option<Arc<dyn Archive>>>;
 
 struct Format {
-    recognise: fn(&Arc<dyn Source>) -> Recognised,
+    /// What [`Archive::format`] says of such an archive, less any version number.
+    name: &'static str,
+    recognise: fn(&Arc<dyn Source>, &ReadOptions) -> Recognised,
     /// The suffixes that such files usually have. With none, the format has no header and must be asked for by name.
     suffixes: &'static [&'static str],
 }
 
 /// In the order in which they are tried.
 const FORMATS: &[Format] = &[
-    Format { recognise: tre::recognise, suffixes: &["tre"] },
+    Format { name: "tre", recognise: tre::recognise, suffixes: &["tre"] },
     #[cfg(feature = "tads")]
-    Format { recognise: tads::recognise, suffixes: &["gam", "t3", "t3r", "rs0", "3r0"] },
+    Format { name: "tads", recognise: tads::recognise, suffixes: &["gam", "t3", "t3r", "rs0", "3r0"] },
     #[cfg(feature = "zip")]
-    Format { recognise: zip::recognise, suffixes: &["zip", "pk3", "pk4", "love", "pak"] },
+    Format { name: "zip", recognise: zip::recognise, suffixes: &["zip", "pk3", "pk4", "love", "pak"] },
     #[cfg(feature = "script")]
-    Format { recognise: script::recognise, suffixes: &[] },
+    Format { name: "script", recognise: script::recognise, suffixes: &[] },
 ];
 
-/// Opens `source` if its content shows it to be an archive.
-pub fn recognise(source: &Arc<dyn Source>) -> Recognised {
-    first_of(FORMATS.iter().filter(|format| !format.suffixes.is_empty()), source)
+/// Opens a file that was found on the way, if its content and its name show it to be an archive.
+pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
+    if let Some(archive) = options.custom_formats.recognise(source, false)? {
+        return Ok(Some(archive));
+    }
+    first_of(FORMATS.iter().filter(|format| !format.suffixes.is_empty()), source, options)
 }
 
 /// Opens a source that the user says is an archive.
-pub fn open(source: &Arc<dyn Source>) -> Result<Arc<dyn Archive>> {
+pub fn open(source: &Arc<dyn Source>, options: &ReadOptions) -> Result<Arc<dyn Archive>> {
+    if let Some(archive) = options.custom_formats.recognise(source, true)? {
+        return Ok(archive);
+    }
     let cause = if source.size() == 0 { "the file is empty" } else { "not an archive of a known format" };
-    first_of(FORMATS.iter(), source)?.ok_or_else(|| Error::invalid(source.name(), cause))
+    first_of(FORMATS.iter(), source, options)?.ok_or_else(|| Error::invalid(source.name(), cause))
 }
 
-fn first_of<'a>(mut formats: impl Iterator<Item = &'a Format>, source: &Arc<dyn Source>) -> Recognised {
-    formats.find_map(|format| (format.recognise)(source).transpose()).transpose()
+fn first_of<'a>(
+    mut formats: impl Iterator<Item = &'a Format>,
+    source: &Arc<dyn Source>,
+    options: &ReadOptions,
+) -> Recognised {
+    formats.find_map(|format| (format.recognise)(source, options).transpose()).transpose()
 }
 
 /// Whether archives usually have this suffix.
@@ -166,7 +224,29 @@ pub fn is_usual_suffix(suffix: &[u8]) -> bool {
     FORMATS.iter().flat_map(|format| format.suffixes).any(|usual| suffix.eq_ignore_ascii_case(usual.as_bytes()))
 }
 
+/// Whether files of the format with this [name](Archive::format) usually have this suffix.
+pub fn is_usual_suffix_of(format_name: &str, suffix: &[u8]) -> bool {
+    let mut formats = FORMATS.iter().filter(|format| format_name.starts_with(format.name));
+    formats.any(|format| format.suffixes.iter().any(|usual| suffix.eq_ignore_ascii_case(usual.as_bytes())))
+}
+
 impl dyn Archive + '_ {
+    /// The folder that is its root when it provides the directory `stem`, as `data` is after `zip -r data.zip data`.
+    pub fn wrapping_folder(&self, stem: &[u8], case: Case) -> Result<Option<Vec<u8>>> {
+        if self.format() == "tre" || !name::is_component(stem) {
+            return Ok(None);
+        }
+        let Some(folder) = self.find(stem, case)?.filter(|entry| entry.kind == Kind::Directory) else {
+            return Ok(None);
+        };
+        let mut is_alone = true;
+        self.list(&self.entry(b"")?, &mut |name, entry| {
+            is_alone &= entry.id == folder.id || matches!(name, b"__MACOSX" | b".DS_Store");
+            Ok(())
+        })?;
+        Ok(is_alone.then(|| self.path(&folder)))
+    }
+
     /// The entry at `path`, if there is one.
     pub fn find(&self, path: &[u8], case: Case) -> Result<Option<Entry>> {
         self.look_up(&Query::new(path, case))

@@ -2,6 +2,7 @@
 
 use super::{Member, even_block};
 use crate::Result;
+use crate::os::Output;
 use crate::source::{Bytes, Source};
 use std::ops::Range;
 
@@ -19,10 +20,10 @@ impl<S: Source> Member for Verbatim<S> {
         even_block(offset, BLOCK, self.size())
     }
 
-    fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
+    fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
         let (left, room) = (self.size() - start, into.len() as u64);
         let len = if left <= room { left } else { room - room % BLOCK } as usize;
-        self.0.read_at(start, &mut into[..len])?;
+        self.0.read_into(start, &mut into[..len])?;
         self.0.confirm_unchanged().map(|()| len)
     }
 

@@ -6,6 +6,9 @@ pub(crate) mod cfile;
 pub(crate) mod cookie;
 #[cfg(feature = "zip")]
 pub(crate) mod inflate;
+mod output;
+#[allow(dead_code)]
+pub(crate) mod placeholder;
 pub(crate) mod scan;
 mod shared;
 #[cfg(unix)]
@@ -15,6 +18,7 @@ mod sys;
 #[path = "windows.rs"]
 mod sys;
 
+pub use output::Output;
 pub(crate) use shared::Shared;
 pub use sys::*;
 

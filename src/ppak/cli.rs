@@ -70,6 +70,8 @@ pub struct Keys {
 pub enum Command {
     /// Pack a directory, or another archive, into a .tre
     Pack(Box<Pack>),
+    /// Run a program so that it sees into archives
+    Run(crate::run::Arguments),
     /// List an archive
     Ls {
         archive: Path,

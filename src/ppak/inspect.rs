@@ -59,7 +59,8 @@ pub fn cat(path: &[u8], member: &[u8], out: &mut Output) -> Result<()> {
 
 pub fn info(path: &[u8], out: &mut Output) -> Result<()> {
     let source = vfs::source(path)?;
-    let (archive, [mut files, mut directories, mut bytes]) = (formats::open(&source)?, [0u64; 3]);
+    let (archive, [mut files, mut directories, mut bytes]) =
+        (formats::open(&source, &ppfile::vfs::options())?, [0u64; 3]);
     archive.walk(|_, entry| {
         let entry = entry?;
         *(if entry.kind == Kind::Directory { &mut directories } else { &mut files }) += 1;

@@ -39,14 +39,15 @@ pub fn load(keys: &Keys) -> Result<Chosen> {
             Some(library) => crate::plugin::register(library, Some(&key))?,
             None => {
                 let builtin = cipher::builtin(without_trimmings(&key)).map_err(|error| error.or_of(path))?;
-                cipher::register(cipher::BUILTIN, builtin).map(|()| cipher::BUILTIN)?
+                ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, builtin.clone()))
+                    .map(|()| cipher::BUILTIN)?
             }
         });
     }
     if let (Some(library), None) = (&keys.cipher, id) {
         id = Some(crate::plugin::register(library, None)?);
     }
-    Ok(id.and_then(|id| Some((id, cipher::registered(id).into_iter().next()?))))
+    Ok(id.and_then(|id| Some((id, ppfile::vfs::options().ciphers.with_id(id).into_iter().next()?))))
 }
 
 pub fn generate(path: &[u8]) -> Result<()> {

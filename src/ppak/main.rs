@@ -12,6 +12,7 @@ mod output;
 mod pack;
 mod plugin;
 mod repair;
+mod run;
 mod single_file;
 mod verify;
 mod workers;
@@ -58,6 +59,7 @@ fn run(cli: Cli, out: &mut Output) -> Result<Outcome> {
     let done = |()| Outcome::Success;
     match cli.command {
         Command::Pack(arguments) => pack::run(&arguments, keys, &cli.keys, out).map(done),
+        Command::Run(arguments) => run::run(&arguments, &cli.keys),
         Command::Ls { archive, long } => inspect::list(&archive, long, out),
         Command::Cat { archive, name } => inspect::cat(&archive, &name, out).map(done),
         Command::Extract { archive, dir } => extract::run(&archive, &dir, out),

@@ -18,7 +18,7 @@ fn restore(source: &Arc<dyn Source>) -> Result<bool> {
     let Some((restored, is_proven)) = volume.start_repair(&out)? else { return Ok(false) };
     if !is_proven {
         let copy: Arc<dyn Source> = Arc::new(out.source()?);
-        if !Findings::of_members(&formats::open(&copy)?)?.is_intact() {
+        if !Findings::of_members(&formats::open(&copy, &ppfile::vfs::options())?)?.is_intact() {
             return Ok(false);
         }
     }
@@ -32,7 +32,7 @@ fn restore(source: &Arc<dyn Source>) -> Result<bool> {
 fn salvage(source: &Arc<dyn Source>, new: &[u8]) -> Result<u64> {
     let (archive, settings): (Arc<dyn Archive>, _) = match Volume::find(source)? {
         Some(volume) => {
-            let (parity_percent, tre) = (volume.parity_percent(), Tre::open(volume)?);
+            let (parity_percent, tre) = (volume.parity_percent(), Tre::open(volume, &ppfile::vfs::options().ciphers)?);
             let settings = Settings {
                 metadata: tre.metadata().clone(),
                 parity_percent,
@@ -41,7 +41,7 @@ fn salvage(source: &Arc<dyn Source>, new: &[u8]) -> Result<u64> {
             };
             (Arc::new(tre), settings)
         }
-        None => (formats::open(source)?, Settings::default()),
+        None => (formats::open(source, &ppfile::vfs::options())?, Settings::default()),
     };
     let progress = Progress::new();
     let packed = pack::pack(new, &Input::Salvage(archive), &Options { settings, ..Options::default() }, &progress);

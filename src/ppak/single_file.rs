@@ -50,7 +50,7 @@ pub fn c_source(archive_path: &[u8], output: &[u8], name: &str) -> Result<()> {
     let archive = vfs::source(archive_path)?;
     // An encrypted archive is written as it is, so it need not open.
     if Volume::find(&archive)?.is_none() {
-        formats::open(&archive)?;
+        formats::open(&archive, &ppfile::vfs::options())?;
     }
     let out = Replacement::new(output)?;
     out.append(|out| {

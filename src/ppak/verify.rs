@@ -54,7 +54,7 @@ impl Findings {
     /// Checks every byte. With parity that needs no key.
     pub fn of(source: &Arc<dyn Source>) -> Result<Self> {
         let audit = Volume::find(source)?.map(|volume| volume.audit()).unwrap_or_default();
-        let members = match formats::open(source) {
+        let members = match formats::open(source, &ppfile::vfs::options()) {
             Ok(archive) => Self::of_members(&archive)?,
             Err(error) if error.errno() == libc::EACCES && (audit.covers_data || !audit.faults.is_empty()) => {
                 Self::default()

@@ -2,6 +2,7 @@
 
 use super::{Bytes, Source, cut_short};
 use crate::error::Context;
+use crate::os::Output;
 use crate::os::{self, Kind, Status};
 use crate::{Error, Result};
 use std::fs::File;
@@ -63,8 +64,9 @@ impl Source for FileSource {
         self.opened.size
     }
 
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
         (self as &dyn Source).check_range(offset, into.len() as u64)?;
+        let into = into.zeroed();
         let mut done = 0;
         while done < into.len() {
             match os::read_at(self.file(), &mut into[done..], offset + done as u64).about(&self.name)? {
@@ -72,7 +74,7 @@ impl Source for FileSource {
                 count => done += count,
             }
         }
-        Ok(())
+        Ok(into)
     }
 
     fn confirm_unchanged(&self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::Source;
 use crate::Result;
+use crate::os::Output;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -56,10 +57,10 @@ impl Source for MemorySource {
         self.bytes.len() as u64
     }
 
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
         (self as &dyn Source).check_range(offset, into.len() as u64)?;
-        into.copy_from_slice(&self.bytes[offset as usize..][..into.len()]);
-        Ok(())
+        let len = into.len();
+        Ok(into.copy_from(&self.bytes[offset as usize..][..len]))
     }
 
     fn view(&self, offset: u64, len: usize) -> Option<Bytes> {

@@ -12,6 +12,7 @@ pub use memory::{Bytes, MemorySource};
 pub use replacement::Replacement;
 pub use slice::Slice;
 
+use crate::os::Output;
 use crate::{Error, Result};
 use std::io;
 
@@ -23,8 +24,13 @@ pub trait Source: Send + Sync {
     /// Its length when it was opened.
     fn size(&self) -> u64;
 
-    /// Fills `into` from `offset`, or fails.
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()>;
+    /// Fills `into` from `offset` and gives the bytes, or fails.
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]>;
+
+    /// Fills ordinary bytes from `offset`, or fails.
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        self.read_into(offset, Output::new(into)).map(drop)
+    }
 
     /// Fails if the bytes may no longer be those that were opened. Formats without checksums ask after each read.
     fn confirm_unchanged(&self) -> Result<()> {

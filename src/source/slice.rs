@@ -2,6 +2,7 @@
 
 use super::{Bytes, Source};
 use crate::Result;
+use crate::os::Output;
 use std::sync::Arc;
 
 /// A run of another source's bytes.
@@ -34,9 +35,9 @@ impl Source for Slice {
         self.size
     }
 
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
         (self as &dyn Source).check_range(offset, into.len() as u64)?;
-        self.whole.read_at(self.start + offset, into)
+        self.whole.read_into(self.start + offset, into)
     }
 
     fn confirm_unchanged(&self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use crate::formats::Member;
 use crate::formats::scratch::Scratch;
+use crate::os::Output;
 use crate::source::Bytes;
 use crate::{Error, Result};
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
@@ -61,7 +62,7 @@ impl Reader {
             let block = self.member.block_at(self.position);
             self.held = 0..0;
             self.buffer.reshape((block.end - block.start) as usize);
-            self.member.read_blocks(block.start, &mut self.buffer)?;
+            self.member.read_blocks(block.start, Output::new(&mut self.buffer))?;
             self.held = block;
         }
         Ok(self.buffered())
@@ -79,7 +80,7 @@ impl Reader {
         {
             let reach = (self.size - self.position).min(into.len() as u64) as usize;
             // A failed read leaves no unchecked byte in the caller's buffer.
-            self.member.read_blocks(self.position, into).inspect_err(|_| into[..reach].fill(0))?
+            self.member.read_blocks(self.position, Output::new(into)).inspect_err(|_| into[..reach].fill(0))?
         } else {
             let buffered = self.fill()?;
             let len = buffered.len().min(into.len());

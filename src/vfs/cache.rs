@@ -168,9 +168,10 @@ pub fn load_file(path: &[u8], status: &Status, is_named: bool) -> Result<Option<
 
 fn examine(file: Arc<FileSource>, path: &[u8], is_named: bool) -> Result<Examined> {
     let source: Arc<dyn Source> = file.clone();
-    let recognised = formats::recognise(&source)?;
+    let recognised = formats::recognise(&source, &super::options())?;
     let is_recognised = recognised.is_some();
-    let archive = if is_named && !is_recognised { Some(formats::open(&source)?) } else { recognised };
+    let archive =
+        if is_named && !is_recognised { Some(formats::open(&source, &super::options())?) } else { recognised };
     let loaded = archive.map(|archive| Loaded::new(archive, Some(file), Origin::of_file(path)));
     Ok(Examined { loaded, is_recognised })
 }
@@ -180,7 +181,7 @@ pub fn load_source(id: u64, source: &Arc<dyn Source>) -> Result<Arc<Loaded>> {
     if let Some(loaded) = look(|cache| cache.sources.get(&id).cloned()) {
         return Ok(loaded);
     }
-    let loaded = Loaded::new(formats::open(source)?, None, Origin::Source(id, source.clone()));
+    let loaded = Loaded::new(formats::open(source, &super::options())?, None, Origin::Source(id, source.clone()));
     drop(change(|cache| cache.sources.insert(id, loaded.clone())));
     Ok(loaded)
 }

@@ -89,8 +89,11 @@ impl Loaded {
         }
         let source: Arc<dyn Source> =
             Arc::new(MemberSource::new(self.archive.clone(), entry, &[self.name(), b"/", path].concat()));
-        let Some(archive) = (if is_named { Some(formats::open(&source)?) } else { formats::recognise(&source)? })
-        else {
+        let Some(archive) = (if is_named {
+            Some(formats::open(&source, &super::options())?)
+        } else {
+            formats::recognise(&source, &super::options())?
+        }) else {
             return Ok(None);
         };
         if self.nest.len() == MOST_NESTED {

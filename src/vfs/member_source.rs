@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::formats::{Archive, Entry};
+use crate::os::Output;
 use crate::os::Shared;
 use crate::source::Source;
 use crate::stream::Reader;
@@ -34,13 +35,14 @@ impl Source for MemberSource {
         self.entry.size
     }
 
-    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
         (self as &dyn Source).check_range(offset, into.len() as u64)?;
         let mut reader = match self.idle.write(Vec::pop) {
             Some(idle) => idle.into_inner(),
             None => Reader::new(self.archive.clone().open(&self.entry)?),
         };
         reader.set_position(offset);
+        let into = into.zeroed();
         let mut done = 0;
         while done < into.len() {
             done += reader.read_some(&mut into[done..])?;
@@ -49,7 +51,7 @@ impl Source for MemberSource {
             idle.push(Mutex::new(reader));
             (idle.len() > MOST_IDLE).then(|| idle.remove(0))
         }));
-        Ok(())
+        Ok(into)
     }
 
     fn is_secret(&self) -> bool {

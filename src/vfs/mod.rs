@@ -32,6 +32,22 @@ use member_source::MemberSource;
 use search::{Candidate, Place, Want, search};
 use std::sync::Arc;
 
+static OPTIONS: os::Shared<Option<Arc<formats::ReadOptions>>> = os::Shared::new(None);
+
+/// The keys and other options of the default tree.
+pub fn options() -> Arc<formats::ReadOptions> {
+    OPTIONS.read(Option::clone).unwrap_or_default()
+}
+
+/// Changes the options of the default tree. `change` is given a copy, and runs again if another thread got in first.
+pub fn change_options<R>(mut change: impl FnMut(&mut formats::ReadOptions) -> Result<R>) -> Result<R> {
+    let mut changed = (*options()).clone();
+    let result = change(&mut changed)?;
+    drop(OPTIONS.write(|options| options.replace(Arc::new(changed))));
+    flush();
+    Ok(result)
+}
+
 /// What serves a path.
 pub enum Served<R, P> {
     /// A real file, with what the caller's own attempt on it gave.
@@ -161,7 +177,7 @@ pub fn source(path: &[u8]) -> Result<Arc<dyn Source>> {
 
 /// Opens the archive at `path`, which may itself lie in one.
 pub fn archive(path: &[u8]) -> Result<Arc<dyn Archive>> {
-    formats::open(&source(path)?)
+    formats::open(&source(path)?, &options())
 }
 
 /// One of the layers that have a path.

@@ -174,7 +174,7 @@ impl Search<'_> {
     #[inline]
     fn follow(&mut self, route: &Route, path: &[u8], is_dir: bool, is_new: bool) -> Result<Outcome> {
         let mut tail = Query::new(&path[route.key.len()..], self.case);
-        route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, false));
+        route.likeliest.as_ref().inspect(|loaded| loaded.archive.prefetch(tail.hash, crate::formats::Prefetch::Slot));
         let leaf = match &route.anchor {
             Anchor::Absent(watch) if is_new || watch.holds() => None,
             Anchor::Absent(_) => return Ok(Outcome::Stale),
@@ -186,7 +186,7 @@ impl Search<'_> {
         if let Some(Leaf::Link(target)) = leaf {
             return Ok(Outcome::Link(through_link(path, path.len(), target)));
         }
-        route.likeliest.as_ref().inspect(|loaded| loaded.archive.expect(tail.hash, true));
+        route.likeliest.as_ref().inspect(|loaded| loaded.archive.prefetch(tail.hash, crate::formats::Prefetch::Record));
         let cleaned;
         if !tail.path.is_empty() && !name::is_clean(tail.path) {
             if let Some(outcome) = self.climb(path, route.key.len())? {

@@ -54,7 +54,7 @@ pub fn source(bytes: &[u8]) -> Arc<dyn Source> {
 }
 
 pub fn open(bytes: &[u8]) -> ppfile::Result<Arc<dyn Archive>> {
-    formats::open(&source(bytes))
+    formats::open(&source(bytes), &ppfile::vfs::options())
 }
 
 pub fn reader(archive: &Arc<dyn Archive>, name: &str) -> ppfile::Result<Reader> {

@@ -9,6 +9,7 @@ pub use embed::{embed, write_yaml};
 use super::Recognised;
 use super::catalog::Catalog;
 use super::flat::Flat;
+use crate::formats::ReadOptions;
 use crate::source::{Bytes, MemorySource, Source};
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -24,7 +25,7 @@ fn read(source: &dyn Source) -> Result<Vec<u8>> {
     source.confirm_unchanged().map(|()| script)
 }
 
-pub(super) fn recognise(source: &Arc<dyn Source>) -> Recognised {
+pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Recognised {
     if source.size() == 0 || source.read_vec(0, source.size().min(512))?.contains(&0) {
         return Ok(None);
     }

@@ -10,6 +10,7 @@ pub use edit::{Edit, Piece};
 use super::Recognised;
 use super::catalog::Catalog;
 use super::flat::Flat;
+use crate::formats::ReadOptions;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -117,7 +118,7 @@ impl Bundle {
     }
 }
 
-pub(super) fn recognise(source: &Arc<dyn Source>) -> Recognised {
+pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Recognised {
     let Some(bundle) = Bundle::open(source)? else { return Ok(None) };
     let (mut catalog, mut items) = (Catalog::new(source.name(), bundle.resources.len(), true), Vec::new());
     for resource in &bundle.resources {

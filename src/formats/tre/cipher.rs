@@ -2,7 +2,6 @@
 
 use super::layout::MAX_TAG;
 use crate::formats::checksum_holds;
-use crate::os::Shared;
 use crate::{Error, Result};
 use std::sync::Arc;
 
@@ -53,31 +52,34 @@ pub trait Cipher: Send + Sync {
     }
 }
 
-/// Oldest first. An id may stand several times, once for each key.
-static REGISTERED: Shared<Vec<(u32, Arc<dyn Cipher>)>> = Shared::new(Vec::new());
+/// The ciphers that a tree has been given, oldest first. An id may stand several times, once for each key.
+#[derive(Clone, Default)]
+pub struct Ciphers(Vec<(u32, Arc<dyn Cipher>)>);
 
-/// Makes `cipher` one of those that are tried on archives with this `id`.
-pub fn register(id: u32, cipher: Arc<dyn Cipher>) -> Result<()> {
-    if id == 0 || cipher.tag_len() > MAX_TAG {
-        return Err(Error::invalid("", "a cipher needs an id other than 0, and a tag of at most 256 bytes"));
+impl Ciphers {
+    /// Makes `cipher` one of those that are tried on archives with this `id`.
+    pub fn add(&mut self, id: u32, cipher: Arc<dyn Cipher>) -> Result<()> {
+        if id == 0 || cipher.tag_len() > MAX_TAG {
+            return Err(Error::invalid("", "a cipher needs an id other than 0, and a tag of at most 256 bytes"));
+        }
+        if let Some(fingerprint) = cipher.fingerprint() {
+            self.0.retain(|(other_id, other)| *other_id != id || other.fingerprint() != Some(fingerprint));
+        }
+        self.0.push((id, cipher));
+        Ok(())
     }
-    let fingerprint = cipher.fingerprint();
-    let twin = registered(id).into_iter().find(|other| fingerprint.is_some() && other.fingerprint() == fingerprint);
-    REGISTERED.write(|all| {
-        all.retain(|(_, other)| !twin.as_ref().is_some_and(|twin| Arc::ptr_eq(twin, other)));
-        all.push((id, cipher));
-    });
-    Ok(())
-}
 
-/// Forgets every cipher with this `id`, and says whether there was one.
-pub(crate) fn unregister(id: u32) -> bool {
-    !REGISTERED.write(|all| all.extract_if(.., |entry| entry.0 == id).collect::<Vec<_>>()).is_empty()
-}
+    /// Forgets every cipher with this `id`, and says whether there was one.
+    pub fn remove(&mut self, id: u32) -> bool {
+        let count = self.0.len();
+        self.0.retain(|(other_id, _)| *other_id != id);
+        self.0.len() < count
+    }
 
-/// The ciphers with this `id`, newest first.
-pub fn registered(id: u32) -> Vec<Arc<dyn Cipher>> {
-    REGISTERED.read(|all| all.iter().rev().filter(|entry| entry.0 == id).map(|entry| entry.1.clone()).collect())
+    /// The ciphers with this `id`, newest first.
+    pub fn with_id(&self, id: u32) -> Vec<Arc<dyn Cipher>> {
+        self.0.iter().rev().filter(|entry| entry.0 == id).map(|entry| entry.1.clone()).collect()
+    }
 }
 
 /// The `EACCES` for a file that needs cipher `id`, when none is registered.

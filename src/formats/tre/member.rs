@@ -8,6 +8,7 @@ use crate::Result;
 use crate::formats::codec::Codec;
 use crate::formats::scratch::Scratch;
 use crate::formats::{Member, checksum_holds, even_block};
+use crate::os::Output;
 use crate::source::Bytes;
 use std::ops::Range;
 use std::sync::Arc;
@@ -169,12 +170,12 @@ impl Member for TreMember {
         even_block(offset, self.record.block_size.into(), self.record.size)
     }
 
-    fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
+    fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
         let block_size = self.record.block_size as usize;
         let (left, room) = (self.record.size - start, into.len().min(RUN.max(block_size)));
         let first = if start == 0 { 0 } else { start / block_size as u64 };
         let mut count = if left <= room as u64 { (self.record.blocks() - first) as usize } else { room / block_size };
-        let into = &mut into[..room];
+        let into = into[..left.min(room as u64) as usize].zeroed();
         loop {
             match self.with_run(first, count, |run, place| self.read_run(run, place, into)) {
                 Ok((len, healed)) => {

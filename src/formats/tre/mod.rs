@@ -32,10 +32,11 @@ pub use volume::{Volume, healed_reads};
 pub use writer::{Compression, Content, Settings, write};
 
 use super::Recognised;
+use crate::formats::ReadOptions;
 use crate::source::Source;
 use std::sync::Arc;
 
-pub(super) fn recognise(source: &Arc<dyn Source>) -> Recognised {
+pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
     let Some(volume) = Volume::find(source)? else { return Ok(None) };
-    Ok(Some(Arc::new(Tre::open(volume)?)))
+    Ok(Some(Arc::new(Tre::open(volume, &options.ciphers)?)))
 }

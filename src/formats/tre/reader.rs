@@ -1,12 +1,13 @@
 //! Finding and listing the entries of an archive.
 
-use super::cipher::{self, Cipher, Part, Seal};
+use super::cipher::{self, Cipher, Ciphers, Part, Seal};
 use super::header::{Header, Metadata, Version};
 use super::index::Index;
 use super::layout::HEADER_FRAME;
 use super::member::TreMember;
 use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark, parent_and_name, parse_slot};
 use super::volume::Volume;
+use crate::formats::Prefetch;
 use crate::formats::{Archive, Entry, Member, Visit};
 use crate::name::{self, Case, Query};
 use crate::os::{Times, prefetch};
@@ -23,11 +24,11 @@ pub struct Tre {
 
 impl Tre {
     /// Reads the header, with whichever registered cipher fits it.
-    pub fn open(volume: Volume) -> Result<Self> {
+    pub fn open(volume: Volume, ciphers: &Ciphers) -> Result<Self> {
         let mut frame = volume.frame(HEADER_FRAME)?;
         frame.truncate(frame.len() - 4);
         let (seal, plain) = match volume.cipher_id() {
-            Some(id) => unlock(&volume, id, &frame).map(|(seal, plain)| (Some(seal), plain))?,
+            Some(id) => unlock(&volume, ciphers, id, &frame).map(|(seal, plain)| (Some(seal), plain))?,
             None => (None, frame),
         };
         if let Some(required) = Header::required_version(&plain).filter(|&required| required > Version::current()) {
@@ -103,8 +104,8 @@ impl Tre {
     }
 }
 
-fn unlock(volume: &Volume, id: u32, frame: &[u8]) -> Result<(Seal, Vec<u8>)> {
-    let (ciphers, file) = (cipher::registered(id), volume.source.name());
+fn unlock(volume: &Volume, ciphers: &Ciphers, id: u32, frame: &[u8]) -> Result<(Seal, Vec<u8>)> {
+    let (ciphers, file) = (ciphers.with_id(id), volume.source.name());
     if ciphers.is_empty() {
         return Err(cipher::missing(file, id));
     }
@@ -155,17 +156,17 @@ impl Archive for Tre {
         Ok(folded)
     }
 
-    fn expect(&self, hash: u64, is_second_notice: bool) {
+    fn prefetch(&self, hash: u64, step: Prefetch) {
         let (home, mark) = home_and_mark(hash, self.header.slot_count);
         let slots = self.index.at_hand(u64::from(self.header.slots_at) + u64::from(home) * SLOT as u64);
-        let wanted = if is_second_notice {
+        let wanted = if step == Prefetch::Record {
             let mut near = slots.as_chunks().0.iter().take(8).map(parse_slot);
             near.find(|slot| slot.0 == mark).map_or(&[][..], |slot| self.index.at_hand(slot.1.into()))
         } else {
             slots
         };
         wanted.first().inspect(|byte| prefetch(*byte));
-        wanted.get(if is_second_notice { 80 } else { 24 }).inspect(|byte| prefetch(*byte));
+        wanted.get(if step == Prefetch::Record { 80 } else { 24 }).inspect(|byte| prefetch(*byte));
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::formats::codec::Codec;
 use crate::formats::fields::Fields;
 use crate::formats::scratch::Scratch;
 use crate::formats::{Archive, Member, checksum_holds, even_block};
+use crate::os::Output;
 use crate::source::{Bytes, Source};
 use crate::{Error, Result};
 use std::borrow::Cow;
@@ -139,8 +140,9 @@ impl Member for ZipMember {
         even_block(offset, if self.size() <= WHOLE { WHOLE } else { Large::BLOCK }, self.size())
     }
 
-    fn read_blocks(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
-        self.read(start, into).map_err(|error| error.in_member(self.zip.catalog.path(self.node)))
+    fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
+        let room = (self.size() - start).min(into.len() as u64) as usize;
+        self.read(start, into[..room].zeroed()).map_err(|error| error.in_member(self.zip.catalog.path(self.node)))
     }
 
     fn view(&mut self) -> Option<Bytes> {

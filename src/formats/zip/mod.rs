@@ -6,6 +6,8 @@ mod member;
 
 use super::catalog::Catalog;
 use super::{Archive, Entry, Member, Recognised, Visit};
+use crate::formats::Prefetch;
+use crate::formats::ReadOptions;
 use crate::name::{self, Case, MAX_PATH, Query};
 use crate::os::{self, Kind, Times};
 use crate::source::Source;
@@ -23,7 +25,7 @@ struct Zip {
     has_links: bool,
 }
 
-pub(super) fn recognise(source: &Arc<dyn Source>) -> Recognised {
+pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Recognised {
     let Some(structure) = directory::locate(source)? else { return Ok(None) };
     let (catalog, items) = directory::read(&structure)?;
     Ok(Some(Arc::new(Zip { has_links: items.iter().any(|item| item.is_link), structure, catalog, items })))
@@ -94,8 +96,8 @@ impl Archive for Zip {
         Ok(entry)
     }
 
-    fn expect(&self, hash: u64, is_second_notice: bool) {
-        self.catalog.expect(hash, is_second_notice, &self.items);
+    fn prefetch(&self, hash: u64, step: Prefetch) {
+        self.catalog.prefetch(hash, step, &self.items);
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {

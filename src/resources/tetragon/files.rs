@@ -103,7 +103,7 @@ impl Files {
                 )?,
             )
         } else {
-            let Some(archive) = formats::recognise(&source)? else { return Ok(None) };
+            let Some(archive) = formats::recognise(&source, &vfs::options())? else { return Ok(None) };
             let entry =
                 Some(archive.entry(INDEX)?).filter(|entry| entry.size <= Document::LARGEST).ok_or_else(too_large)?;
             let bytes = Reader::new(archive.clone().open(&entry)?).into_vec()?;

@@ -1,8 +1,8 @@
 //! What only a TADS game has.
 
-use super::boundary::{borrow, bytes, string};
-use super::resources::ResSet;
+use super::sets::ResSet;
 use crate::Result;
+use crate::ffi::boundary::{borrow, bytes, string};
 use crate::resources::{ResourceSet, TadsSet};
 use libc::c_char;
 

@@ -1,7 +1,7 @@
 //! What every kind of resource set can do.
 
-use super::boundary::{borrow, bytes, call, guard, optional, status, utf8};
-use super::handle::{Handle, ppFile};
+use crate::ffi::boundary::{borrow, bytes, call, guard, optional, status, utf8};
+use crate::ffi::handle::{Handle, ppFile};
 use crate::os::cfile;
 use crate::resources::{Found, Layer, MediaType, Options, ResourceSet};
 use hashbrown::HashSet;

@@ -1,8 +1,8 @@
 //! What `ppfile_stdio.h` puts in place of `opendir` and the calls on a `DIR *`.
 
-use super::boundary::{bytes, call, status};
-use super::directories::{Listing, dirent};
-use super::registry::Registry;
+use crate::ffi::boundary::{bytes, call, status};
+use crate::ffi::directories::{Listing, dirent};
+use crate::ffi::registry::Registry;
 use crate::{Error, vfs};
 use libc::{c_char, c_int, c_long, c_void};
 use parking_lot::Mutex;

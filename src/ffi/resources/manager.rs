@@ -1,8 +1,8 @@
 //! The Tetragon resource manager. On a TADS game these calls fail with ENOTSUP.
 
-use super::boundary::{borrow, bytes, call, null_argument, put, status, string, utf8};
 use super::elements::{ResElement, pointer_to};
-use super::resources::ResSet;
+use super::sets::ResSet;
+use crate::ffi::boundary::{borrow, bytes, call, null_argument, put, status, string, utf8};
 use crate::resources::ResourceSet;
 use crate::resources::tetragon::{Family, Manager, Object, ProblemKind};
 use crate::{Error, Result};

@@ -1,7 +1,7 @@
 //! Walking a definition. Each call takes NULL and then gives NULL, so that calls can be chained.
 
-use super::boundary::{borrow, bytes, guard, put, status};
 use crate::Result;
+use crate::ffi::boundary::{borrow, bytes, guard, put, status};
 use crate::resources::tetragon::{Document, Element, Node};
 use libc::{c_char, c_int};
 use std::ptr::null;

@@ -1,11 +1,11 @@
 //! What `ppfile_stdio.h` puts in place of the C library's calls on files. They take and give the C library's own types.
 
-use super::boundary::{bytes, c_str, call};
-#[cfg(unix)]
-use super::bridge::member;
-use super::handle::{Window, open_with, parse_mode};
-use super::status::ppStat;
 use crate::Error;
+use crate::ffi::boundary::{bytes, c_str, call};
+#[cfg(unix)]
+use crate::ffi::bridge::member;
+use crate::ffi::handle::{Window, open_with, parse_mode};
+use crate::ffi::status::ppStat;
 use crate::os::{self, cfile};
 use crate::stream::Access;
 use crate::vfs::{self, Served};

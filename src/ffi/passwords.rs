@@ -1,0 +1,1 @@
+//! Passwords, and the encoding of names in archives.

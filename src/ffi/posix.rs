@@ -1,0 +1,1 @@
+//! The POSIX calls that change directories and names.

@@ -1,0 +1,1 @@
+//! Private trees, and formats that a program registers.

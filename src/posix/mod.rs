@@ -1,0 +1,1 @@
+//! POSIX on the merged tree: descriptors, directory streams and the working directory.
