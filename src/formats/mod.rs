@@ -1,6 +1,6 @@
-//! Archive formats behind one trait. A new format is one module and one line in `FORMATS`.
+//! Archive formats behind one trait. A new format is one module and one line in the table of `recognition.rs`.
 
-#[cfg(any(feature = "zip", feature = "tads", feature = "script"))]
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod catalog;
 pub mod codec;
 pub mod custom;
@@ -10,6 +10,7 @@ mod fields;
 mod flat;
 mod options;
 pub mod passwords;
+mod recognition;
 pub(crate) mod scratch;
 #[cfg(feature = "script")]
 pub mod script;
@@ -21,6 +22,7 @@ mod verbatim;
 mod zip;
 
 pub use options::ReadOptions;
+pub use recognition::{Recognised, is_usual_suffix, is_usual_suffix_of, open, recognise};
 pub use verbatim::Verbatim;
 
 use crate::name::{self, Case, Query};
@@ -131,6 +133,13 @@ pub trait Archive: Send + Sync {
         Ok(file.size)
     }
 
+    /// A key that sorts entries as the archive stores them. Reading files in that order decodes a solid archive once.
+    ///
+    /// A format in which order means nothing gives 0 for all, so sort stably.
+    fn stored_position(&self, _entry: &Entry) -> u64 {
+        0
+    }
+
     /// What the header says, as keys and values.
     fn properties(&self) -> Vec<(String, String)> {
         Vec::new()
@@ -170,64 +179,6 @@ pub trait Member: Send {
     fn was_healed(&self) -> bool {
         false
     }
-}
-
-/// What recognising a source gives: `None` if it is not of the format, an error if it is but cannot be read.
-pub type Recognised = Result<Option<Arc<dyn Archive>>>;
-
-struct Format {
-    /// What [`Archive::format`] says of such an archive, less any version number.
-    name: &'static str,
-    recognise: fn(&Arc<dyn Source>, &ReadOptions) -> Recognised,
-    /// The suffixes that such files usually have. With none, the format has no header and must be asked for by name.
-    suffixes: &'static [&'static str],
-}
-
-/// In the order in which they are tried.
-const FORMATS: &[Format] = &[
-    Format { name: "tre", recognise: tre::recognise, suffixes: &["tre"] },
-    #[cfg(feature = "tads")]
-    Format { name: "tads", recognise: tads::recognise, suffixes: &["gam", "t3", "t3r", "rs0", "3r0"] },
-    #[cfg(feature = "zip")]
-    Format { name: "zip", recognise: zip::recognise, suffixes: &["zip", "pk3", "pk4", "love", "pak"] },
-    #[cfg(feature = "script")]
-    Format { name: "script", recognise: script::recognise, suffixes: &[] },
-];
-
-/// Opens a file that was found on the way, if its content and its name show it to be an archive.
-pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
-    if let Some(archive) = options.custom_formats.recognise(source, false)? {
-        return Ok(Some(archive));
-    }
-    first_of(FORMATS.iter().filter(|format| !format.suffixes.is_empty()), source, options)
-}
-
-/// Opens a source that the user says is an archive.
-pub fn open(source: &Arc<dyn Source>, options: &ReadOptions) -> Result<Arc<dyn Archive>> {
-    if let Some(archive) = options.custom_formats.recognise(source, true)? {
-        return Ok(archive);
-    }
-    let cause = if source.size() == 0 { "the file is empty" } else { "not an archive of a known format" };
-    first_of(FORMATS.iter(), source, options)?.ok_or_else(|| Error::invalid(source.name(), cause))
-}
-
-fn first_of<'a>(
-    mut formats: impl Iterator<Item = &'a Format>,
-    source: &Arc<dyn Source>,
-    options: &ReadOptions,
-) -> Recognised {
-    formats.find_map(|format| (format.recognise)(source, options).transpose()).transpose()
-}
-
-/// Whether archives usually have this suffix.
-pub fn is_usual_suffix(suffix: &[u8]) -> bool {
-    FORMATS.iter().flat_map(|format| format.suffixes).any(|usual| suffix.eq_ignore_ascii_case(usual.as_bytes()))
-}
-
-/// Whether files of the format with this [name](Archive::format) usually have this suffix.
-pub fn is_usual_suffix_of(format_name: &str, suffix: &[u8]) -> bool {
-    let mut formats = FORMATS.iter().filter(|format| format_name.starts_with(format.name));
-    formats.any(|format| format.suffixes.iter().any(|usual| suffix.eq_ignore_ascii_case(usual.as_bytes())))
 }
 
 impl dyn Archive + '_ {

@@ -16,4 +16,7 @@ pub struct ReadOptions {
     pub name_encoding: NameEncoding,
     /// The formats that the program has registered.
     pub custom_formats: CustomFormats,
+    /// Whether to show only the names that PhysicsFS shows: no `NAME~1` for a duplicate, no folders in a VDF, and
+    /// no Rock Ridge names in an ISO image.
+    pub physfs_names: bool,
 }

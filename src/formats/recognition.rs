@@ -1,0 +1,121 @@
+//! The table of formats, and the rules that decide which of them a file is.
+
+use super::{Archive, ReadOptions};
+use crate::source::Source;
+use crate::{Error, Result, name, os};
+use std::sync::Arc;
+
+/// What recognising a source gives: `None` if it is not of the format, an error if it is but cannot be read.
+pub type Recognised = Result<Option<Arc<dyn Archive>>>;
+
+/// Whether a format is tried on a file that no mount names and that has none of the format's suffixes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OtherSuffixes {
+    /// It is tried. Its signature is proof enough, so damage is an error.
+    Always,
+    /// It is tried, but a file that only begins like one, such as a partial download, is no archive.
+    #[cfg_attr(not(any(feature = "zip", feature = "tads")), allow(dead_code))]
+    IfIntact,
+    /// It is not tried.
+    Never,
+}
+
+struct Format {
+    /// What [`Archive::format`] says of such an archive, less any version number.
+    name: &'static str,
+    recognise: fn(&Arc<dyn Source>, &ReadOptions) -> Recognised,
+    /// The suffixes that such files usually have. A `#` stands for any digit.
+    suffixes: &'static [&'static str],
+    other_suffixes: OtherSuffixes,
+}
+
+/// In the order in which they are tried.
+///
+/// TADS and ZIP are also found from the end of a file, so they come after the formats that could hold one as their
+/// last member.
+const FORMATS: &[Format] = &[
+    Format::new("tre", super::tre::recognise, &["tre"]).under_other_suffixes(OtherSuffixes::Always),
+    #[cfg(feature = "tads")]
+    Format::new("tads", super::tads::recognise, &["gam", "t3", "t3r", "rs#", "3r#"])
+        .under_other_suffixes(OtherSuffixes::IfIntact),
+    #[cfg(feature = "zip")]
+    Format::new("zip", super::zip::recognise, &["zip", "pk3", "pk4", "love", "pak"])
+        .under_other_suffixes(OtherSuffixes::IfIntact),
+    // A script has no signature, so only a mount opens one.
+    #[cfg(feature = "script")]
+    Format::new("script", super::script::recognise, &[]),
+];
+
+impl Format {
+    const fn new(
+        name: &'static str,
+        recognise: fn(&Arc<dyn Source>, &ReadOptions) -> Recognised,
+        suffixes: &'static [&'static str],
+    ) -> Self {
+        Self { name, recognise, suffixes, other_suffixes: OtherSuffixes::Never }
+    }
+
+    const fn under_other_suffixes(self, other_suffixes: OtherSuffixes) -> Self {
+        Self { other_suffixes, ..self }
+    }
+
+    fn has_suffix(&self, suffix: &[u8]) -> bool {
+        let matches = |(wanted, actual): (u8, &u8)| match wanted {
+            b'#' => actual.is_ascii_digit(),
+            _ => wanted == actual.to_ascii_lowercase(),
+        };
+        self.suffixes.iter().any(|usual| usual.len() == suffix.len() && usual.bytes().zip(suffix).all(matches))
+    }
+}
+
+/// Opens a file that was found on the way, if its content and its name show it to be an archive.
+pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
+    if let Some(archive) = options.custom_formats.recognise(source, false)? {
+        return Ok(Some(archive));
+    }
+    let file_name = name::split_last(source.name()).1;
+    let suffix = name::stem_and_suffix(file_name).map_or(&[][..], |(_, suffix)| suffix);
+    for format in FORMATS {
+        let rule = if format.has_suffix(suffix) { OtherSuffixes::Always } else { format.other_suffixes };
+        if rule == OtherSuffixes::Never {
+            continue;
+        }
+        match (format.recognise)(source, options) {
+            Ok(None) => {}
+            // A file that is being rewritten proves nothing, so that stays an error.
+            Err(error) if rule == OtherSuffixes::IfIntact && is_about_content(&error) => source.confirm_unchanged()?,
+            outcome => return outcome,
+        }
+    }
+    Ok(None)
+}
+
+/// Whether a parser refused the bytes, as opposed to the system failing to read them.
+fn is_about_content(error: &Error) -> bool {
+    let is_from_system = error.cause() == os::describe(error.errno());
+    matches!(error.errno(), libc::EIO | libc::EINVAL | libc::ENOTSUP) && !is_from_system
+}
+
+/// Opens a source that the user says is an archive. Every format is tried, whatever the name.
+pub fn open(source: &Arc<dyn Source>, options: &ReadOptions) -> Result<Arc<dyn Archive>> {
+    if let Some(archive) = options.custom_formats.recognise(source, true)? {
+        return Ok(archive);
+    }
+    for format in FORMATS {
+        if let Some(archive) = (format.recognise)(source, options)? {
+            return Ok(archive);
+        }
+    }
+    let cause = if source.size() == 0 { "the file is empty" } else { "not an archive of a known format" };
+    Err(Error::invalid(source.name(), cause))
+}
+
+/// Whether archives usually have this suffix.
+pub fn is_usual_suffix(suffix: &[u8]) -> bool {
+    FORMATS.iter().any(|format| format.has_suffix(suffix))
+}
+
+/// Whether files of the format with this [name](Archive::format) usually have this suffix.
+pub fn is_usual_suffix_of(format_name: &str, suffix: &[u8]) -> bool {
+    FORMATS.iter().any(|format| format_name.starts_with(format.name) && format.has_suffix(suffix))
+}
