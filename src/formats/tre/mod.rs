@@ -6,6 +6,7 @@ mod blocks;
 mod builtin_cipher;
 pub mod cipher;
 mod header;
+mod identity;
 mod index;
 mod layout;
 mod member;
@@ -22,6 +23,7 @@ mod volume;
 mod writer;
 
 pub use header::{Metadata, Version};
+pub use identity::Identity;
 #[cfg(feature = "pack")]
 pub use plan::Plan;
 pub use reader::Tre;
