@@ -10,6 +10,7 @@ mod identity;
 mod index;
 mod layout;
 mod member;
+mod mount_record;
 #[cfg(feature = "parity")]
 mod parity;
 #[cfg(feature = "pack")]
