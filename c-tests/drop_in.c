@@ -1,4 +1,6 @@
 /* Plain C, compiled with -include ppfile_stdio.h. */
+/* test-flags: -include ppfile_stdio.h */
+/* test-flags: -include ppfile_stdio.h -D_FILE_OFFSET_BITS=64 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 */
 #include "check.h"
 
 #include <fcntl.h>

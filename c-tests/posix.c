@@ -1,4 +1,5 @@
 /* Links, special files, permissions, descriptors and fork. */
+/* test-only: unix */
 #include "check.h"
 
 #include <fcntl.h>

@@ -29,10 +29,13 @@ const DIRENT: usize = 1100;
 
 impl Listing {
     pub fn read(path: &[u8]) -> Result<Self> {
-        let mut entries = vfs::read_dir(path)?;
+        vfs::read_dir(path).map(Self::of)
+    }
+
+    fn of(mut entries: Vec<DirEntry>) -> Self {
         let dots = [&b"."[..], b".."].map(|name| DirEntry { name: name.into(), kind: Kind::Directory, inode: 1 });
         entries.splice(..0, dots);
-        Ok(Self { entries, next: 0, current: Vec::new() })
+        Self { entries, next: 0, current: Vec::new() }
     }
 
     /// The next entry, and room for a copy of it.
@@ -61,11 +64,16 @@ impl Listing {
     }
 }
 
+/// An open directory that lists `entries`, after "." and "..".
+pub(super) fn from_entries(entries: Vec<DirEntry>) -> *mut ppDir {
+    Box::into_raw(Box::new(ppDir { state: Listing::of(entries).into() }))
+}
+
 /// `opendir`, in the tree that `ppfopen` sees: each name once, whichever layers have it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppopendir(path: *const c_char) -> *mut ppDir {
     // SAFETY: the caller's string.
-    call(null_mut(), || Ok(Box::into_raw(Box::new(ppDir { state: Listing::read(unsafe { bytes(path) }?)?.into() }))))
+    call(null_mut(), || vfs::read_dir(unsafe { bytes(path) }?).map(from_entries))
 }
 
 /// `readdir`: the platform's own `struct dirent`, "." and ".." included. It lasts until the next call on `dir`.
