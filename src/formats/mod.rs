@@ -8,12 +8,17 @@ pub mod encoding;
 mod fields;
 #[cfg(any(feature = "tads", feature = "script"))]
 mod flat;
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
+mod huge_vec;
 mod options;
 pub mod passwords;
 mod recognition;
 pub(crate) mod scratch;
 #[cfg(feature = "script")]
 pub mod script;
+#[cfg(any(feature = "zip", feature = "sevenz"))]
+#[cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
+mod seekable;
 #[cfg(feature = "tads")]
 pub mod tads;
 pub mod tre;

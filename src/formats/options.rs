@@ -14,6 +14,8 @@ pub struct ReadOptions {
     pub passwords: Passwords,
     /// The encoding of names that are not UTF-8.
     pub name_encoding: NameEncoding,
+    /// A ZIP or 7z member larger than this is checked while it is read, and not before its first byte.
+    pub precheck_limit: Option<u64>,
     /// The formats that the program has registered.
     pub custom_formats: CustomFormats,
     /// Whether to show only the names that PhysicsFS shows: no `NAME~1` for a duplicate, no folders in a VDF, and
