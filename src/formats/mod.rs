@@ -145,6 +145,11 @@ pub trait Archive: Send + Sync {
         0
     }
 
+    /// Whether files were compressed together, so that they are best read on one thread and in stored order.
+    fn is_solid(&self) -> bool {
+        false
+    }
+
     /// What the header says, as keys and values.
     fn properties(&self) -> Vec<(String, String)> {
         Vec::new()
