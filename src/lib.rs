@@ -12,10 +12,11 @@ pub mod os;
 #[cfg(feature = "pack")]
 pub mod pack;
 mod posix;
-#[cfg(any(feature = "tads", feature = "tetragon"))]
+#[cfg(any(feature = "tads", feature = "tetragon", feature = "blorb"))]
 pub mod resources;
 pub mod source;
 pub mod stream;
+pub mod threads;
 pub mod vfs;
 
 pub use error::{Error, Result};

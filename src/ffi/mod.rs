@@ -22,6 +22,8 @@ mod bridge;
 mod mounts;
 mod whole;
 
+mod threads;
+
 mod info;
 
 pub mod cipher;
@@ -30,7 +32,7 @@ mod passwords;
 
 #[cfg(feature = "pack")]
 mod pack;
-#[cfg(any(feature = "tads", feature = "tetragon"))]
+#[cfg(any(feature = "tads", feature = "tetragon", feature = "blorb"))]
 mod resources;
 
 #[cfg(feature = "private")]
