@@ -1,4 +1,5 @@
 // std::fopen under the drop-in header, and ppfile.hpp.
+/* test-flags: -include ppfile_stdio.h */
 #include <cstdio>
 #include <iterator>
 #include <ppfile.hpp>

@@ -33,6 +33,12 @@ fn silence_panics() {
     }));
 }
 
+/// Whether this thread is inside one of our calls. It allocates nothing.
+#[allow(dead_code)]
+pub fn is_inside() -> bool {
+    INSIDE.get()
+}
+
 /// Runs the body of an export. An error or a panic gives `failure`.
 #[inline]
 pub fn guard<T>(failure: T, work: impl FnOnce() -> Result<T>) -> T {

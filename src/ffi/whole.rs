@@ -21,6 +21,12 @@ pub struct ppData {
 #[repr(C)]
 struct Owned(ppData, Bytes);
 
+/// Hands `content` to C, until `ppf_unload`.
+pub fn into_data(content: Bytes) -> *const ppData {
+    let data = ppData { bytes: content.as_ptr(), size: content.len() };
+    Box::into_raw(Box::new(Owned(data, content))).cast()
+}
+
 /// All of a file, checked, until `ppf_unload`. NULL on failure.
 ///
 /// A member of 64 KiB or more that is stored as it is gets mapped, not copied. Until it is unloaded, its archive may be
@@ -30,7 +36,7 @@ pub unsafe extern "C" fn ppf_load(path: *const c_char) -> *const ppData {
     call(null(), || {
         // SAFETY: the caller's string.
         let content = vfs::load(unsafe { bytes(path) }?)?;
-        Ok(Box::into_raw(Box::new(Owned(ppData { bytes: content.as_ptr(), size: content.len() }, content))).cast())
+        Ok(into_data(content))
     })
 }
 

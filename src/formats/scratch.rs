@@ -1,5 +1,7 @@
 //! Buffers that a thread reuses, so that reading a file neither allocates nor clears memory.
 
+use crate::Result;
+use crate::source::try_zeroed;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
@@ -17,34 +19,43 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// A buffer for the length of one call, which may be larger than it looks.
-    pub fn new(len: usize) -> Self {
+    /// A buffer for the length of one call. It may hold on to more memory than `len` bytes.
+    pub fn try_new(len: usize) -> Result<Self> {
         Self::reusing(len, usize::MAX)
     }
 
-    /// A buffer that a handle keeps, and which therefore is not much larger than it looks.
-    pub fn snug(len: usize) -> Self {
-        // Past the largest block of a `.tre` it is a whole member, and new memory for each would cost more than decoding.
-        Self::reusing(len, if len > 256 << 10 { usize::MAX } else { (2 * len).max(1 << 16) })
-    }
-
-    fn reusing(len: usize, most: usize) -> Self {
-        let spare = SPARE.try_with(|spare| {
-            let mut spare = spare.borrow_mut();
-            let fitting = spare.iter().position(|store| (len..=most).contains(&store.len()))?;
-            Some(spare.swap_remove(fitting))
-        });
-        // Room to spare lets the next, slightly larger need be met too.
-        let fresh = || vec![0; if len <= LARGEST_KEPT { len.next_power_of_two() } else { len }];
-        Self { store: spare.ok().flatten().unwrap_or_else(fresh), len }
+    /// Like [`try_new`](Self::try_new), but panics when there is no memory.
+    #[allow(dead_code)]
+    pub fn new(len: usize) -> Self {
+        Self::try_new(len).expect("out of memory")
     }
 
     /// Gives it another length, for a handle to keep. The content is lost.
-    pub fn reshape(&mut self, len: usize) {
+    pub fn reshape(&mut self, len: usize) -> Result<()> {
         if len > self.store.len() {
-            *self = Self::snug(len);
+            // Thousands of handles may be open, so each takes little more than it needs. A very large buffer is a whole
+            // member, though, and new memory for each of those would cost more than decoding it.
+            let largest = if len > 256 << 10 { usize::MAX } else { (2 * len).max(64 << 10) };
+            *self = Self::reusing(len, largest)?;
         }
         self.len = len;
+        Ok(())
+    }
+
+    /// Takes a spare buffer of `len` to `largest` bytes, or else makes one.
+    fn reusing(len: usize, largest: usize) -> Result<Self> {
+        let spare = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            let fitting = spare.iter().position(|store| (len..=largest).contains(&store.len()))?;
+            Some(spare.swap_remove(fitting))
+        });
+        let store = match spare {
+            Ok(Some(store)) => store,
+            // Room to spare lets the next, slightly larger need be met too.
+            _ if len <= LARGEST_KEPT => try_zeroed(len.next_power_of_two())?,
+            _ => try_zeroed(len)?,
+        };
+        Ok(Self { store, len })
     }
 }
 

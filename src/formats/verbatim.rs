@@ -21,10 +21,11 @@ impl<S: Source> Member for Verbatim<S> {
     }
 
     fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
-        let (left, room) = (self.size() - start, into.len() as u64);
+        let left = self.size() - start;
+        let room = into.len() as u64;
         let len = if left <= room { left } else { room - room % BLOCK } as usize;
-        self.0.read_into(start, &mut into[..len])?;
-        self.0.confirm_unchanged().map(|()| len)
+        self.0.read_confirmed(start, &mut into[..len])?;
+        Ok(len)
     }
 
     fn view(&mut self) -> Option<Bytes> {

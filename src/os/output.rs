@@ -60,6 +60,30 @@ impl Output {
         }
     }
 
+    /// Splits it into pieces of `len` bytes. The last may be shorter.
+    pub fn chunks_mut(&mut self, len: usize) -> impl Iterator<Item = &mut Self> + Send {
+        self.0.chunks_mut(len).map(Self::uninitialised)
+    }
+
+    /// The room itself, for a function that takes uninitialised bytes.
+    ///
+    /// # Safety
+    /// Only initialised bytes may be stored through the result.
+    #[inline]
+    pub unsafe fn as_uninitialised(&mut self) -> &mut [MaybeUninit<u8>] {
+        &mut self.0
+    }
+
+    /// The bytes, once they have been written piece by piece.
+    ///
+    /// # Safety
+    /// Every byte has been written.
+    #[inline]
+    pub unsafe fn assume_written(&mut self) -> &mut [u8] {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.len()) }
+    }
+
     /// Lets a C function or a system call fill it. `fill` gets the address and the length, and says whether it worked.
     ///
     /// # Safety

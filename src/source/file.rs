@@ -1,34 +1,37 @@
 //! A real file, read by offset.
 
+use super::descriptor::{self, Descriptor};
 use super::{Bytes, Source, cut_short};
 use crate::error::Context;
-use crate::os::Output;
-use crate::os::{self, Kind, Status};
+use crate::os::{self, Kind, Output, Status};
 use crate::{Error, Result};
 use std::fs::File;
+use std::io;
 
 /// A regular file, held open by one close-on-exec descriptor.
 pub struct FileSource {
-    /// `None` only while it is dropped.
-    file: Option<File>,
+    descriptor: Descriptor,
     name: Vec<u8>,
     opened: Status,
 }
 
 impl FileSource {
-    /// Opens the regular file at `path`.
+    /// Opens the regular file at `path`. If the host closes the descriptor, the file is opened again.
     pub fn open(path: &[u8]) -> Result<Self> {
-        Self::new(os::open_positional(path).about(path)?, path)
+        Self::open_as(path, path)
     }
 
-    /// Takes over an open regular file.
+    /// Like [`open`](Self::open), but messages call it `name`.
+    pub fn open_as(path: &[u8], name: &[u8]) -> Result<Self> {
+        let file = os::open_positional(path).about(name)?;
+        let opened = regular_file_status(&file, name)?;
+        Ok(Self { descriptor: Descriptor::opened_by(path, file, &opened), name: name.to_vec(), opened })
+    }
+
+    /// Takes over an open regular file. If the host closes the descriptor, reads fail.
     pub fn new(file: File, name: &[u8]) -> Result<Self> {
-        let opened = os::file_status(&file).about(name)?;
-        match opened.kind {
-            Kind::File => Ok(Self { file: Some(file), name: name.to_vec(), opened }),
-            Kind::Directory => Err(Error::os(libc::EISDIR, name)),
-            _ => Err(Error::invalid(name, "not a regular file")),
-        }
+        let opened = regular_file_status(&file, name)?;
+        Ok(Self { descriptor: Descriptor::adopt(file, &opened), name: name.to_vec(), opened })
     }
 
     /// Its state when it was opened.
@@ -37,21 +40,60 @@ impl FileSource {
     }
 
     /// Its state now.
-    #[inline(always)]
-    pub fn status(&self) -> std::io::Result<Status> {
-        os::file_status(self.file())
+    #[inline]
+    pub fn status(&self) -> io::Result<Status> {
+        self.descriptor.with_file(|file| self.status_of(file))
     }
 
-    fn file(&self) -> &File {
-        self.file.as_ref().expect("taken only by drop")
+    /// Fails if the descriptor's number now belongs to another file.
+    #[inline]
+    fn status_of(&self, file: &File) -> io::Result<Status> {
+        let status = os::file_status(file)?;
+        if status.id != self.opened.id {
+            return Err(io::Error::from_raw_os_error(libc::EBADF));
+        }
+        Ok(status)
+    }
+
+    fn check_unchanged(&self, file: &File) -> io::Result<()> {
+        if self.opened.same_content(&self.status_of(file)?) {
+            return Ok(());
+        }
+        Err(Error::damaged(&self.name, "the file was overwritten or truncated while it was open").into())
+    }
+
+    /// Fills `into`, and then lets `check` look at the very descriptor that was read.
+    #[inline]
+    #[allow(unsafe_code)]
+    fn fill<'a>(
+        &self,
+        offset: u64,
+        into: &'a mut Output,
+        check: impl Fn(&File) -> io::Result<()>,
+    ) -> Result<&'a mut [u8]> {
+        (self as &dyn Source).check_range(offset, into.len() as u64)?;
+        let read_all = |file: &File| {
+            let mut done = 0;
+            while done < into.len() {
+                match descriptor::read_at(file, &mut into[done..], offset + done as u64)? {
+                    0 => return Err(cut_short(&self.name).into()),
+                    count => done += count,
+                }
+            }
+            check(file)
+        };
+        self.descriptor.with_file(read_all).about(&self.name)?;
+        // SAFETY: the loop has written every byte.
+        Ok(unsafe { into.assume_written() })
     }
 }
 
-impl Drop for FileSource {
-    fn drop(&mut self) {
-        if let Some(file) = self.file.take() {
-            os::close_if_ours(file, self.opened.id);
-        }
+fn regular_file_status(file: &File, name: &[u8]) -> Result<Status> {
+    let status = os::file_status(file).about(name)?;
+    match status.kind {
+        Kind::File => Ok(status),
+        Kind::Directory => Err(Error::os(libc::EISDIR, name)),
+        _ => Err(Error::invalid(name, "not a regular file")),
     }
 }
 
@@ -65,29 +107,27 @@ impl Source for FileSource {
     }
 
     fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
-        (self as &dyn Source).check_range(offset, into.len() as u64)?;
-        let into = into.zeroed();
-        let mut done = 0;
-        while done < into.len() {
-            match os::read_at(self.file(), &mut into[done..], offset + done as u64).about(&self.name)? {
-                0 => return Err(cut_short(&self.name)),
-                count => done += count,
-            }
-        }
-        Ok(into)
+        self.fill(offset, into, |_| Ok(()))
+    }
+
+    fn read_confirmed<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
+        self.fill(offset, into, |file| self.check_unchanged(file))
     }
 
     fn confirm_unchanged(&self) -> Result<()> {
-        if self.opened.same_content(&self.status().about(&self.name)?) {
-            return Ok(());
-        }
-        Err(Error::damaged(&self.name, "the file was overwritten or truncated while it was open"))
+        self.descriptor.with_file(|file| self.check_unchanged(file)).about(&self.name)
     }
 
     fn view(&self, offset: u64, len: usize) -> Option<Bytes> {
-        // A map of what is no longer there would raise a signal when touched.
-        let fits = offset.checked_add(len as u64)? <= self.status().ok()?.size;
-        fits.then(|| os::map(self.file(), offset, len).ok()).flatten().map(Bytes::new)
+        let end = offset.checked_add(len as u64)?;
+        let map = |file: &File| {
+            // A map of what is no longer there would raise a signal when touched.
+            if end > self.status_of(file)?.size {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            os::map(file, offset, len)
+        };
+        self.descriptor.with_file(map).ok().map(Bytes::new)
     }
 
     fn is_real_file(&self) -> bool {

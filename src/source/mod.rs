@@ -1,11 +1,15 @@
 //! Positional bytes: a file, a block of memory, or a slice of another source.
 
+mod allocate;
 mod cursor;
+#[cfg_attr(windows, path = "descriptor_windows.rs")]
+mod descriptor;
 mod file;
 mod memory;
 mod replacement;
 mod slice;
 
+pub use allocate::{try_reserve, try_with_capacity, try_zeroed};
 pub use cursor::Cursor;
 pub use file::FileSource;
 pub use memory::{Bytes, MemorySource};
@@ -25,6 +29,9 @@ pub trait Source: Send + Sync {
     fn size(&self) -> u64;
 
     /// Fills `into` from `offset` and gives the bytes, or fails.
+    ///
+    /// The caller must check them against a checksum: the file may have been overwritten, or the host may have closed
+    /// our descriptor and opened another file under its number.
     fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]>;
 
     /// Fills ordinary bytes from `offset`, or fails.
@@ -32,7 +39,16 @@ pub trait Source: Send + Sync {
         self.read_into(offset, Output::new(into)).map(drop)
     }
 
-    /// Fails if the bytes may no longer be those that were opened. Formats without checksums ask after each read.
+    /// Like [`read_into`](Self::read_into), but makes sure that the bytes are those of the file as it was opened.
+    ///
+    /// It costs a system call more. Use it for bytes that have no checksum, and to try again after a checksum failed.
+    fn read_confirmed<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
+        let bytes = self.read_into(offset, into)?;
+        self.confirm_unchanged()?;
+        Ok(bytes)
+    }
+
+    /// Fails if the file has been written since it was opened. A descriptor that the host has closed is opened again.
     fn confirm_unchanged(&self) -> Result<()> {
         Ok(())
     }
@@ -68,7 +84,7 @@ impl dyn Source + '_ {
     pub fn read_vec(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
         self.check_range(offset, len)?;
         let len = usize::try_from(len).map_err(|_| Error::os(libc::ENOMEM, self.name()))?;
-        let mut bytes = vec![0; len];
+        let mut bytes = try_zeroed(len).map_err(|error| error.or_of(self.name()))?;
         self.read_at(offset, &mut bytes)?;
         Ok(bytes)
     }
@@ -82,9 +98,10 @@ impl dyn Source + '_ {
 
     /// Writes `range` of it to `out`.
     pub fn copy_to(&self, range: std::ops::Range<u64>, out: &mut dyn io::Write) -> io::Result<()> {
-        let mut buffer = vec![0; (range.end - range.start).min(1 << 18) as usize];
-        for at in range.clone().step_by(1 << 18) {
-            let piece = &mut buffer[..(range.end - at).min(1 << 18) as usize];
+        const PIECE: u64 = 256 << 10;
+        let mut buffer = try_zeroed((range.end - range.start).min(PIECE) as usize)?;
+        for at in range.clone().step_by(PIECE as usize) {
+            let piece = &mut buffer[..(range.end - at).min(PIECE) as usize];
             self.read_at(at, piece)?;
             out.write_all(piece)?;
         }

@@ -40,6 +40,11 @@ impl Source for Slice {
         self.whole.read_into(self.start + offset, into)
     }
 
+    fn read_confirmed<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
+        (self as &dyn Source).check_range(offset, into.len() as u64)?;
+        self.whole.read_confirmed(self.start + offset, into)
+    }
+
     fn confirm_unchanged(&self) -> Result<()> {
         self.whole.confirm_unchanged()
     }

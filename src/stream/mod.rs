@@ -5,5 +5,5 @@ mod reader;
 mod stdio;
 
 pub use mode::{Access, Mode};
-pub use reader::Reader;
+pub use reader::{Origin, Reader};
 pub use stdio::Stdio;

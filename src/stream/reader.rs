@@ -1,16 +1,33 @@
-//! A position and one block's buffer.
+//! A member with a position and one block's buffer.
 
-use crate::formats::Member;
 use crate::formats::scratch::Scratch;
+use crate::formats::{Archive, Entry, Member};
 use crate::os::Output;
 use crate::source::Bytes;
 use crate::{Error, Result};
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
+
+/// Below this size a copy is cheaper than a mapping.
+const SMALLEST_MAPPED: u64 = 64 << 10;
+
+/// Which file of which archive a reader reads.
+#[derive(Clone)]
+pub struct Origin {
+    /// The archive.
+    pub archive: Arc<dyn Archive>,
+    /// The file in it.
+    pub entry: Entry,
+    /// The device number that `stat` gives for the archive's files.
+    pub device: u64,
+}
 
 /// Reads a member. Whole blocks go straight to the caller; a buffer is made only for a read of part of one.
 pub struct Reader {
     member: Box<dyn Member>,
+    origin: Option<Origin>,
     size: u64,
     position: u64,
     buffer: Scratch,
@@ -20,9 +37,21 @@ pub struct Reader {
 
 impl Reader {
     /// A reader at the start of `member`.
-    #[inline(always)]
+    #[inline]
     pub fn new(member: Box<dyn Member>) -> Self {
-        Self { size: member.size(), member, position: 0, buffer: Scratch::default(), held: 0..0 }
+        Self { size: member.size(), member, origin: None, position: 0, buffer: Scratch::default(), held: 0..0 }
+    }
+
+    /// Opens a file of an archive, and remembers which it is.
+    #[inline]
+    pub fn open(origin: Origin) -> Result<Self> {
+        let member = origin.archive.clone().open(&origin.entry)?;
+        Ok(Self { origin: Some(origin), ..Self::new(member) })
+    }
+
+    /// Which file it reads, if it was made by [`open`](Self::open).
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
     }
 
     /// The member's length.
@@ -46,7 +75,7 @@ impl Reader {
     }
 
     /// The bytes from the position on that are already in the buffer.
-    #[inline(always)]
+    #[inline]
     pub fn buffered(&self) -> &[u8] {
         if self.held.contains(&self.position) {
             &self.buffer[(self.position - self.held.start) as usize..]
@@ -56,78 +85,125 @@ impl Reader {
     }
 
     /// Like [`buffered`](Self::buffered), but empty only at the end.
-    #[inline(always)]
+    #[inline]
     pub fn fill(&mut self) -> Result<&[u8]> {
         if !self.held.contains(&self.position) && self.position < self.size {
-            let block = self.member.block_at(self.position);
-            self.held = 0..0;
-            self.buffer.reshape((block.end - block.start) as usize);
-            self.member.read_blocks(block.start, Output::new(&mut self.buffer))?;
-            self.held = block;
+            self.load(self.member.block_at(self.position))?;
         }
         Ok(self.buffered())
     }
 
-    /// Reads at least one byte, unless at the end or `into` is empty.
-    #[inline(always)]
-    pub fn read_some(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn load(&mut self, block: Range<u64>) -> Result<()> {
+        self.held = 0..0;
+        self.buffer.reshape(usize::try_from(block.end - block.start).unwrap_or(usize::MAX))?;
+        self.member.read_blocks(block.start, Output::new(&mut self.buffer))?;
+        self.held = block;
+        Ok(())
+    }
+
+    /// Writes the next bytes to the start of `into` and counts them: at least one, unless at the end or without room.
+    #[inline]
+    pub fn read_into(&mut self, into: &mut Output) -> Result<usize> {
         if self.position >= self.size || into.is_empty() {
             return Ok(0);
         }
-        let block = (!self.held.contains(&self.position)).then(|| self.member.block_at(self.position));
-        let len = if block
-            .is_some_and(|block| block.start == self.position && block.end - block.start <= into.len() as u64)
-        {
-            let reach = (self.size - self.position).min(into.len() as u64) as usize;
-            // A failed read leaves no unchecked byte in the caller's buffer.
-            self.member.read_blocks(self.position, Output::new(into)).inspect_err(|_| into[..reach].fill(0))?
-        } else {
-            let buffered = self.fill()?;
-            let len = buffered.len().min(into.len());
-            into[..len].copy_from_slice(&buffered[..len]);
-            len
-        };
+        if !self.held.contains(&self.position) {
+            let block = self.member.block_at(self.position);
+            if block.start == self.position && block.end - block.start <= into.len() as u64 {
+                return self.read_whole_blocks(into);
+            }
+            self.load(block)?;
+        }
+        let buffered = self.buffered();
+        let len = buffered.len().min(into.len());
+        into[..len].copy_from(&buffered[..len]);
         self.position += len as u64;
         Ok(len)
     }
 
-    /// The whole member: checked and in place if it is stored as it is, else decoded.
-    pub fn into_bytes(mut self) -> Result<Bytes> {
-        // Below this size a copy is cheaper than a mapping.
-        match (self.size >= 64 << 10).then(|| self.member.view()).flatten() {
-            Some(bytes) => Ok(bytes),
-            None => self.into_vec().map(Bytes::new),
+    #[inline]
+    fn read_whole_blocks(&mut self, into: &mut Output) -> Result<usize> {
+        match self.member.read_blocks(self.position, into) {
+            Ok(len) => {
+                self.position += len as u64;
+                Ok(len)
+            }
+            Err(error) => {
+                // A failed read leaves no unchecked byte in the caller's buffer.
+                let reach = (self.size - self.position).min(into.len() as u64) as usize;
+                into[..reach].zeroed();
+                Err(error)
+            }
         }
     }
 
+    /// [`read_into`](Self::read_into) for ordinary bytes.
+    #[inline]
+    pub fn read_some(&mut self, into: &mut [u8]) -> Result<usize> {
+        self.read_into(Output::new(into))
+    }
+
+    /// Fills all of `into` and gives the bytes. It is an error if the member ends before that.
+    #[allow(unsafe_code)]
+    pub fn read_exact_into<'a>(&mut self, into: &'a mut Output) -> Result<&'a mut [u8]> {
+        let mut done = 0;
+        while done < into.len() {
+            match self.read_into(&mut into[done..])? {
+                0 => return Err(Error::damaged("", "the file ends too early")),
+                len => done += len,
+            }
+        }
+        // SAFETY: each read has written the bytes that it counted.
+        Ok(unsafe { into.assume_written() })
+    }
+
+    /// The whole member: checked and mapped if it is large and stored as it is, else a copy.
+    pub fn into_bytes(mut self) -> Result<Bytes> {
+        if self.size >= SMALLEST_MAPPED
+            && let Some(bytes) = self.member.view()
+        {
+            return Ok(bytes);
+        }
+        self.into_vec().map(Bytes::new)
+    }
+
     /// A copy of the whole member.
+    #[allow(unsafe_code)]
     pub fn into_vec(mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.position = 0;
         while self.position < self.size {
             // Memory follows what has really been decoded, not a size that the archive merely claims.
-            let (done, goal) = (self.position as usize, self.size.min((self.position * 8).max(64 << 20)));
-            if done == bytes.len() {
-                let more = usize::try_from(goal)
-                    .ok()
-                    .map(|goal| goal - done)
-                    .filter(|&more| bytes.try_reserve_exact(more).is_ok());
-                bytes.resize(done + more.ok_or_else(|| Error::os(libc::ENOMEM, ""))?, 0);
-            }
-            self.read_some(&mut bytes[done..])?;
+            let goal = self.size.min(self.position.saturating_mul(8).max(64 << 20));
+            let more = usize::try_from(goal - self.position).unwrap_or(usize::MAX);
+            bytes.try_reserve_exact(more).map_err(|_| Error::os(libc::ENOMEM, ""))?;
+            self.read_exact_into(Output::uninitialised(&mut bytes.spare_capacity_mut()[..more]))?;
+            // SAFETY: the read has written that many bytes after the old ones.
+            unsafe { bytes.set_len(bytes.len() + more) };
         }
         Ok(bytes)
     }
 
     /// Copies the rest to `out`.
     pub fn copy_to(&mut self, out: &mut dyn io::Write) -> io::Result<()> {
-        let mut buffer = Scratch::new(self.size.saturating_sub(self.position).min(256 << 10) as usize);
+        let mut buffer = Scratch::try_new(self.size.saturating_sub(self.position).min(256 << 10) as usize)?;
         loop {
             match self.read_some(&mut buffer)? {
                 0 => return Ok(()),
                 len => out.write_all(&buffer[..len])?,
             }
         }
+    }
+
+    /// Starts afresh at the same position, after `fork` has cut another thread's read short.
+    ///
+    /// What that read was changing may be half changed, so it is leaked rather than dropped.
+    #[allow(dead_code)]
+    pub(super) fn recover(&mut self) -> Result<()> {
+        let origin = self.origin.clone().ok_or_else(|| Error::damaged("", "fork interrupted a read of this stream"))?;
+        let fresh = Self { position: self.position, ..Self::open(origin)? };
+        mem::forget(mem::replace(self, fresh));
+        Ok(())
     }
 }
 
@@ -152,7 +228,7 @@ impl BufRead for Reader {
         Ok(self.fill()?)
     }
 
-    #[inline(always)]
+    #[inline]
     fn consume(&mut self, count: usize) {
         self.position += count as u64;
     }
