@@ -1,5 +1,7 @@
 //! Archive formats behind one trait. A new format is one module and one line in the table of `recognition.rs`.
 
+#[cfg(feature = "blorb")]
+pub mod blorb;
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod catalog;
 pub mod codec;
@@ -8,8 +10,12 @@ pub mod encoding;
 mod fields;
 #[cfg(any(feature = "tads", feature = "script"))]
 mod flat;
+#[cfg(feature = "games")]
+mod games;
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod huge_vec;
+#[cfg(feature = "iso")]
+mod iso;
 mod options;
 pub mod passwords;
 mod recognition;
@@ -19,8 +25,16 @@ pub mod script;
 #[cfg(any(feature = "zip", feature = "sevenz"))]
 #[cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
 mod seekable;
+#[cfg(feature = "sevenz")]
+mod sevenz;
+#[cfg(any(feature = "sevenz", feature = "tar"))]
+mod source_reader;
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
+mod stored;
 #[cfg(feature = "tads")]
 pub mod tads;
+#[cfg(feature = "tar")]
+mod tar;
 pub mod tre;
 mod verbatim;
 #[cfg(feature = "zip")]

@@ -35,6 +35,28 @@ struct Format {
 /// last member.
 const FORMATS: &[Format] = &[
     Format::new("tre", super::tre::recognise, &["tre"]).under_other_suffixes(OtherSuffixes::Always),
+    #[cfg(feature = "sevenz")]
+    Format::new("7z", super::sevenz::recognise, &["7z", "pk7"]),
+    #[cfg(feature = "blorb")]
+    Format::new("blorb", super::blorb::recognise, &["blorb", "zblorb", "gblorb", "blb", "zlb", "glb"]),
+    #[cfg(feature = "tar")]
+    Format::new("tar", super::tar::recognise, &["tar"]),
+    #[cfg(feature = "games")]
+    Format::new("wad", super::games::wad::recognise, &["wad"]),
+    #[cfg(feature = "games")]
+    Format::new("grp", super::games::grp::recognise, &["grp"]),
+    #[cfg(feature = "games")]
+    Format::new("pak", super::games::pak::recognise, &["pak"]),
+    #[cfg(feature = "games")]
+    Format::new("hog", super::games::descent::recognise_hog, &["hog"]),
+    #[cfg(feature = "games")]
+    Format::new("mvl", super::games::descent::recognise_mvl, &["mvl"]),
+    #[cfg(feature = "games")]
+    Format::new("vdf", super::games::vdf::recognise, &["vdf"]),
+    #[cfg(feature = "iso")]
+    Format::new("iso", super::iso::recognise, &["iso"]),
+    #[cfg(feature = "games")]
+    Format::new("slb", super::games::slb::recognise, &["slb"]),
     #[cfg(feature = "tads")]
     Format::new("tads", super::tads::recognise, &["gam", "t3", "t3r", "rs#", "3r#"])
         .under_other_suffixes(OtherSuffixes::IfIntact),
@@ -106,8 +128,27 @@ pub fn open(source: &Arc<dyn Source>, options: &ReadOptions) -> Result<Arc<dyn A
             return Ok(archive);
         }
     }
-    let cause = if source.size() == 0 { "the file is empty" } else { "not an archive of a known format" };
-    Err(Error::invalid(source.name(), cause))
+    Err(Error::invalid(source.name(), describe_unknown(&source.read_vec(0, source.size().min(8))?)))
+}
+
+/// Says why a file that starts with `head` is not read, for the kinds that people take for ones that are.
+fn describe_unknown(head: &[u8]) -> &'static str {
+    match head {
+        [] => "the file is empty",
+        [0x1f, 0x8b, ..] => "not an archive of a known format: it is compressed with gzip, so decompress it first",
+        [b'B', b'Z', b'h', ..] => {
+            "not an archive of a known format: it is compressed with bzip2, so decompress it first"
+        }
+        [0xfd, b'7', b'z', ..] => "not an archive of a known format: it is compressed with xz, so decompress it first",
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            "not an archive of a known format: it is compressed with zstd, so decompress it first"
+        }
+        [b'R', b'a', b'r', b'!', ..] => "not an archive of a known format: RAR is not supported",
+        [b'W', b'A', b'D', b'2' | b'3', ..] => {
+            "not an archive of a known format: Quake's texture WADs are not supported"
+        }
+        _ => "not an archive of a known format",
+    }
 }
 
 /// Whether archives usually have this suffix.
