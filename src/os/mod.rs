@@ -129,7 +129,7 @@ pub fn now() -> i64 {
 }
 
 /// The moment that a date and time mean in the local time zone, in seconds since 1970.
-#[cfg(feature = "zip")]
+#[cfg(any(feature = "zip", feature = "games"))]
 pub(crate) fn local_seconds([year, month, day, hour, minute, second]: [i32; 6]) -> i64 {
     unsafe extern "C" {
         safe fn ppf_c_local_seconds(year: i32, month: i32, day: i32, hour: i32, minute: i32, second: i32) -> i64;

@@ -11,9 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-#[cfg(not(target_vendor = "apple"))]
+#[cfg(target_os = "android")]
+pub(super) use libc::__errno as errno_location;
+#[cfg(not(any(target_vendor = "apple", target_os = "freebsd", target_os = "android")))]
 pub(super) use libc::__errno_location as errno_location;
-#[cfg(target_vendor = "apple")]
+#[cfg(any(target_vendor = "apple", target_os = "freebsd"))]
 pub(super) use libc::__error as errno_location;
 
 /// The path that `bytes` spell.
