@@ -29,3 +29,9 @@ struct dirent;
 #else
 #include <dirent.h>
 #endif
+
+/* The DLL shares errno, FILE and malloc with programs on the Universal C Runtime. /MT and /MDd have a runtime of their
+ * own, so they do not link. A program that uses none of the three with ppfile can define PPFILE_ANY_RUNTIME. */
+#if defined(_MSC_VER) && (!defined(_DLL) || defined(_DEBUG)) && !defined(PPFILE_ANY_RUNTIME)
+#pragma comment(linker, "/include:ppfile_needs_the_MD_runtime")
+#endif

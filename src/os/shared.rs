@@ -11,16 +11,18 @@ static GATE: RwLock<()> = RwLock::new(());
 /// The closures must be short: no I/O, no callback, no other `Shared`, and no dropping of anything that might do
 /// those. Return what is displaced, so that it is dropped outside.
 #[derive(Default)]
-pub(crate) struct Shared<T>(UnsafeCell<T>);
+pub struct Shared<T>(UnsafeCell<T>);
 
 // SAFETY: the value is reached only with the gate held, as an `RwLock<T>` would have it.
 unsafe impl<T: Send + Sync> Sync for Shared<T> {}
 
 impl<T> Shared<T> {
+    /// Shares `value`.
     pub const fn new(value: T) -> Self {
         Self(UnsafeCell::new(value))
     }
 
+    /// Looks at the value. Any number of threads may do so at once.
     #[inline]
     pub fn read<R>(&self, look: impl FnOnce(&T) -> R) -> R {
         let _held = (!super::single_threaded()).then(|| {
@@ -31,6 +33,7 @@ impl<T> Shared<T> {
         look(unsafe { &*self.0.get() })
     }
 
+    /// Changes the value, while no other thread looks at any shared value.
     pub fn write<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
         guard_fork();
         let _held = GATE.write().unwrap_or_else(PoisonError::into_inner);
