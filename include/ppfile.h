@@ -106,6 +106,21 @@ struct dirent;
 #define PPF_PACK_BEST 3
 
 /**
+ * `ppPackOptions.flags`: replaces a file that is no .tre. A file that could be a key is refused all the same.
+ */
+#define PPF_PACK_FORCE 1
+
+/**
+ * `ppPackOptions.flags`: drops the encryption of an input that is a .tre.
+ */
+#define PPF_PACK_DECRYPT 2
+
+/**
+ * `ppPackOptions.flags`: drops the parity of an input that is a .tre.
+ */
+#define PPF_PACK_NO_PARITY 4
+
+/**
  * `ResInfo.layer`: a file of its own.
  */
 #define RES_LAYER_LOOSE 0
@@ -398,11 +413,11 @@ typedef struct ppPackOptions {
    */
   uint32_t compression;
   /**
-   * The share of parity: 0 to 100.
+   * The share of parity, up to 100. With 0 there is none, unless the input is a .tre that has some.
    */
   uint32_t parity_percent;
   /**
-   * A registered cipher, `PPF_CIPHER_BUILTIN` for the last key that was set, or 0 for none.
+   * A registered cipher, `PPF_CIPHER_BUILTIN` for the last key that was set, or 0 for the input's, if any.
    */
   uint32_t cipher_id;
   /**
@@ -430,7 +445,7 @@ typedef struct ppPackOptions {
    */
   void (*warn)(void *user, const char *message);
   /**
-   * Is told how many bytes are done, by one of the packer's threads at a time. May be NULL.
+   * Is told how many bytes are done, on the thread that called `ppf_pack`. May be NULL.
    */
   void (*progress)(void *user, uint64_t done, uint64_t total);
   /**
@@ -438,9 +453,13 @@ typedef struct ppPackOptions {
    */
   void *user;
   /**
+   * Any of `PPF_PACK_FORCE`, `PPF_PACK_DECRYPT` and `PPF_PACK_NO_PARITY`.
+   */
+  size_t flags;
+  /**
    * Zero; room to grow.
    */
-  void *reserved[8];
+  void *reserved[7];
 } ppPackOptions;
 
 /**
@@ -831,6 +850,13 @@ int ppf_release_path(const char *real_path);
 void ppf_allow_decrypted_on_disk(int allowed);
 
 /**
+ * Sets how many threads one large read from a .tre may decode on, the caller's among them: 1, the default, to 16.
+ *
+ * The read starts the threads and ends them. They also run the archive's cipher hooks and read callbacks.
+ */
+void ppf_set_threads(int count);
+
+/**
  * Reads the header of an archive in any format. NULL on failure.
  *
  * Every archive has the key "format". A .tre has "name", "version", "copyright", "created" (seconds since 1970),
@@ -873,9 +899,32 @@ int ppf_unregister_cipher(uint32_t id);
 int ppf_set_key(const void *key, size_t length);
 
 /**
+ * Adds a password to those that are tried on ZIP and 7z archives. NULL forgets them all. Returns 0.
+ *
+ * The password is copied. A member that none of the passwords fits fails with EACCES.
+ */
+int ppf_set_password(const char *password);
+
+/**
+ * Names the encoding of names in archives that are not UTF-8, such as "shift_jis" or "cp866". 0, or -1 and EINVAL.
+ *
+ * Such a member is listed as UTF-8, and opens by that name or by its stored bytes. NULL means the default, "cp437".
+ */
+int ppf_set_name_encoding(const char *label);
+
+/**
+ * Lets ZIP and 7z members of more than `size` bytes be read before they are checked. Returns 0.
+ *
+ * These formats have one checksum for a whole member, so by default the first read goes through all of it. A program
+ * that streams huge videos can skip that wait. Damage in such a member then shows only to a stream that reads it from
+ * start to end, as EIO at the end. Encrypted members are always checked first. UINT64_MAX restores the default.
+ */
+int ppf_set_precheck_limit(uint64_t size);
+
+/**
  * Packs a directory, or another archive, into the .tre `archive`, on all cores. `options` may be NULL. 0 or -1.
  *
- * A failure leaves an old `archive` as it was.
+ * A failure leaves an old `archive` as it was. One that is no .tre is refused with EEXIST.
  */
 int ppf_pack(const char *archive, const char *input, const struct ppPackOptions *options);
 

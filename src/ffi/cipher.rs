@@ -1,8 +1,8 @@
 //! Keys, and ciphers written in C.
 
 use super::boundary::{borrow, status};
-use crate::Error;
 use crate::formats::tre::cipher::{self, Cipher, Part, Place};
+use crate::{Error, Result};
 use libc::{c_int, c_void};
 use std::sync::Arc;
 
@@ -90,23 +90,44 @@ impl Cipher for Hooks {
     }
 
     fn encrypt(&self, place: &Place, data: &mut [u8], tag: &mut [u8]) -> bool {
-        // SAFETY: the program's function, with buffers of the sizes that it expects.
-        self.0.encrypt.is_some_and(|encrypt| unsafe { encrypt(self.0.user, &place.into(), data.as_mut_ptr(), data.len(), tag.as_mut_ptr()) } == 0)
+        let Some(encrypt) = self.0.encrypt else { return false };
+        // SAFETY: the program's function gets `data` with its length, and a tag of the length that it registered.
+        unsafe { encrypt(self.0.user, &place.into(), data.as_mut_ptr(), data.len(), tag.as_mut_ptr()) == 0 }
     }
 
     fn decrypt(&self, place: &Place, data: &mut [u8], tag: &[u8]) -> bool {
+        let Some(decrypt) = self.0.decrypt else { return false };
         // SAFETY: as in `encrypt`.
-        self.0.decrypt.is_some_and(
-            |decrypt| unsafe { decrypt(self.0.user, &place.into(), data.as_mut_ptr(), data.len(), tag.as_ptr()) } == 0,
-        )
+        unsafe { decrypt(self.0.user, &place.into(), data.as_mut_ptr(), data.len(), tag.as_ptr()) == 0 }
     }
 }
 
 impl Drop for Hooks {
     fn drop(&mut self) {
-        // SAFETY: the program's function, called once.
-        self.0.release.inspect(|release| unsafe { release(self.0.user) });
+        if let Some(release) = self.0.release {
+            // SAFETY: this is the one call of the program's function, and no hook runs after it.
+            unsafe { release(self.0.user) };
+        }
     }
+}
+
+/// Checks and copies the caller's table. Gives the cipher with its id.
+pub(super) unsafe fn from_table(table: *const ppCipher) -> Result<(u32, Arc<dyn Cipher>)> {
+    let unusable = || {
+        let cause =
+            "a cipher needs version 1, an id of 256 or more, a tag of at most 256 bytes, and a decrypt function";
+        Error::invalid("", cause)
+    };
+    // SAFETY: every version of the table starts with its version.
+    if unsafe { *borrow(table.cast::<u32>())? } != PPF_CIPHER_VERSION {
+        return Err(unusable());
+    }
+    // SAFETY: the version says that the table has this layout.
+    let table = unsafe { *table };
+    if table.id < cipher::FIRST_USER_ID || table.tag_size > 256 || table.decrypt.is_none() {
+        return Err(unusable());
+    }
+    Ok((table.id, Arc::new(Hooks(table))))
 }
 
 /// Registers a cipher; the table is copied. 0 or -1. An id may be registered once for each key.
@@ -115,15 +136,9 @@ impl Drop for Hooks {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_register_cipher(table: *const ppCipher) -> c_int {
     status(|| {
-        // SAFETY: the caller's table. Every version of it starts with its version, which says how long it is.
-        let table = unsafe { (*borrow(table.cast::<u32>())? == PPF_CIPHER_VERSION).then(|| *table) };
-        let is_usable =
-            |table: &ppCipher| table.id >= cipher::FIRST_USER_ID && table.tag_size <= 256 && table.decrypt.is_some();
-        let cause =
-            "a cipher needs version 1, an id of 256 or more, a tag of at most 256 bytes, and a decrypt function";
-        let table = table.filter(is_usable).ok_or_else(|| Error::invalid("", cause))?;
-        let hooks = Arc::new(Hooks(table));
-        crate::vfs::change_options(|options| options.ciphers.add(table.id, hooks.clone()))
+        // SAFETY: the caller's table is null or valid.
+        let (id, cipher) = unsafe { from_table(table) }?;
+        crate::vfs::change_options(|options| options.ciphers.add(id, cipher.clone()))
     })
 }
 
@@ -133,9 +148,10 @@ pub unsafe extern "C" fn ppf_register_cipher(table: *const ppCipher) -> c_int {
 #[unsafe(no_mangle)]
 pub extern "C" fn ppf_unregister_cipher(id: u32) -> c_int {
     status(|| {
-        crate::unregister_cipher(id)
-            .then_some(())
-            .ok_or_else(|| Error::new(libc::ENOENT, "", format!("cipher {id} is not registered")))
+        if crate::unregister_cipher(id) {
+            return Ok(());
+        }
+        Err(Error::new(libc::ENOENT, "", format!("cipher {id} is not registered")))
     })
 }
 
@@ -143,9 +159,12 @@ pub extern "C" fn ppf_unregister_cipher(id: u32) -> c_int {
 #[cfg(feature = "cipher")]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_set_key(key: *const c_void, length: usize) -> c_int {
-    // SAFETY: the caller's key, of the length that it gives.
-    status(|| unsafe {
-        let key = borrow(key.cast::<u8>()).map(|_| std::slice::from_raw_parts(key.cast(), length))?;
+    status(|| {
+        // SAFETY: the caller's key is null or has the length that it gives.
+        let key = unsafe {
+            borrow(key.cast::<u8>())?;
+            std::slice::from_raw_parts(key.cast(), length)
+        };
         let builtin = cipher::builtin(key)?;
         crate::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, builtin.clone()))
     })

@@ -1,4 +1,8 @@
-//! Compressing and decompressing one block at a time.
+//! Decompressing one block at a time, straight into the reader's buffer.
+#![allow(unsafe_code)]
+
+use crate::Result;
+use crate::os::Output;
 
 /// A way to compress blocks. The numbers are those in a `.tre` index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,95 +25,87 @@ impl Codec {
         }
     }
 
-    /// Decodes `packed`, and says whether that filled `into` exactly. Stored blocks need no decoding.
+    /// Decodes `packed` and gives the bytes, or `None` unless they fill `into` exactly. The only error is `ENOMEM`.
     #[cfg_attr(not(any(feature = "zstd", feature = "lz4")), allow(unused_variables))]
-    pub(super) fn decode(self, packed: &[u8], into: &mut [u8]) -> bool {
+    pub(super) fn decode_into<'a>(self, packed: &[u8], into: &'a mut Output) -> Result<Option<&'a mut [u8]>> {
         match self {
             #[cfg(feature = "zstd")]
-            Self::Zstd => {
-                use std::cell::Cell;
-                use zstd_safe::DCtx;
-                thread_local!(static DECODER: Cell<Option<DCtx<'static>>> = const { Cell::new(None) });
-                let kept = DECODER.try_with(Cell::take).ok().flatten();
-                let Some(mut decoder) = kept.or_else(DCtx::try_create) else { return false };
-                let decoded = decoder.decompress(into, packed);
-                let _ = DECODER.try_with(|kept| kept.set(Some(decoder)));
-                decoded == Ok(into.len())
-            }
+            Self::Zstd => zstd::decode(packed, into),
             #[cfg(feature = "lz4")]
-            Self::Lz4 => lzzzz::lz4::decompress(packed, into) == Ok(into.len()),
-            _ => false,
-        }
-    }
-}
-
-/// Compresses blocks for one thread.
-#[cfg(feature = "pack")]
-pub(super) struct Encoder {
-    best: bool,
-    #[cfg(feature = "zstd")]
-    zstd: zstd_safe::CCtx<'static>,
-    packed: Vec<u8>,
-}
-
-#[cfg(feature = "pack")]
-impl Encoder {
-    /// With `best`, size is all that counts.
-    pub fn new(best: bool) -> Self {
-        Self {
-            best,
-            #[cfg(feature = "zstd")]
-            zstd: zstd_encoder(best),
-            packed: Vec::new(),
+            Self::Lz4 => Ok(lz4::decode(packed, into)),
+            _ => Ok(None),
         }
     }
 
-    /// The compressed block, or `plain` itself if it shrinks too little to be worth decoding.
-    pub fn encode<'a>(&'a mut self, codec: Codec, plain: &'a [u8]) -> &'a [u8] {
-        if codec == Codec::Stored {
-            return plain;
+    /// Decodes `packed`, and says whether that filled `into` exactly.
+    #[allow(dead_code)]
+    pub(super) fn decode(self, packed: &[u8], into: &mut [u8]) -> bool {
+        matches!(self.decode_into(packed, Output::new(into)), Ok(Some(_)))
+    }
+}
+
+#[cfg(feature = "zstd")]
+mod zstd {
+    use crate::os::Output;
+    use crate::{Error, Result};
+    use std::cell::Cell;
+    use zstd_safe::{DCtx, WriteBuf};
+
+    thread_local! {
+        /// Making a decoder costs more than decoding a small file, so each thread keeps one.
+        static DECODER: Cell<Option<DCtx<'static>>> = const { Cell::new(None) };
+    }
+
+    /// Memory that zstd may write to and that is never read through this type.
+    struct Destination {
+        start: *mut u8,
+        len: usize,
+    }
+
+    // SAFETY: `start` is valid for `len` bytes of writes, and neither changes. No byte is claimed to be initialised.
+    unsafe impl WriteBuf for Destination {
+        fn as_slice(&self) -> &[u8] {
+            &[]
         }
-        self.packed.resize(self.packed.len().max(plain.len() + plain.len() / 128 + 128), 0);
-        let len: Option<usize> = match codec {
-            #[cfg(feature = "zstd")]
-            Codec::Zstd => self.zstd.compress2(&mut self.packed[..], plain).ok(),
-            #[cfg(feature = "lz4")]
-            Codec::Lz4 => lz4_encoder().and_then(|mut encoder| encoder.next(plain, &mut self.packed)).ok(),
-            _ => None,
-        };
-        let least_gain = match codec {
-            _ if self.best => 0,
-            Codec::Lz4 => plain.len() / 8,
-            _ => (plain.len() / 32).max(16),
-        };
-        let worthwhile = plain.len().saturating_sub(least_gain);
-        len.filter(|&len| len < worthwhile).map_or(plain, |len| &self.packed[..len])
+
+        fn capacity(&self) -> usize {
+            self.len
+        }
+
+        fn as_mut_ptr(&mut self) -> *mut u8 {
+            self.start
+        }
+
+        unsafe fn filled_until(&mut self, _len: usize) {}
+    }
+
+    pub fn decode<'a>(packed: &[u8], into: &'a mut Output) -> Result<Option<&'a mut [u8]>> {
+        let kept = DECODER.try_with(Cell::take).ok().flatten();
+        let mut decoder = kept.or_else(DCtx::try_create).ok_or_else(|| Error::os(libc::ENOMEM, ""))?;
+        let fill = |start, len| decoder.decompress(&mut Destination { start, len }, packed) == Ok(len);
+        // SAFETY: zstd has written as many bytes as it returns.
+        let decoded = unsafe { into.fill_with(fill) };
+        // This fails only in a thread that is exiting, which has no more use for a decoder.
+        let _ = DECODER.try_with(|kept| kept.set(Some(decoder)));
+        Ok(decoded)
     }
 }
 
-/// For one block. Level 10 is the first that can avoid the matches which are slow to decode.
-#[cfg(all(feature = "pack", feature = "lz4"))]
-fn lz4_encoder() -> lzzzz::Result<lzzzz::lz4_hc::Compressor<'static>> {
-    let mut encoder = lzzzz::lz4_hc::Compressor::new()?;
-    encoder.set_compression_level(10);
-    encoder.set_favor_dec_speed(lzzzz::lz4_hc::FavorDecSpeed::Enabled);
-    Ok(encoder)
-}
+#[cfg(feature = "lz4")]
+mod lz4 {
+    use crate::os::Output;
+    use libc::c_int;
+    // The crate links liblz4, but its own wrapper takes only initialised memory.
+    use lzzzz as _;
 
-/// Longer matches mean fewer of them, and decoding time goes by their number.
-///
-/// `scripts/build` leaves every other strategy out of the library.
-#[cfg(all(feature = "pack", feature = "zstd"))]
-fn zstd_encoder(best: bool) -> zstd_safe::CCtx<'static> {
-    use zstd_safe::CParameter::{CompressionLevel, MinMatch, SearchLog, Strategy};
-    use zstd_safe::Strategy::{ZSTD_btultra2, ZSTD_lazy2};
-    let mut encoder = zstd_safe::CCtx::create();
-    let parameters: &[_] = match best {
-        true => &[CompressionLevel(19), Strategy(ZSTD_btultra2)],
-        false => &[CompressionLevel(6), Strategy(ZSTD_lazy2), SearchLog(4), MinMatch(5)],
-    };
-    for &parameter in parameters {
-        encoder.set_parameter(parameter).expect("zstd takes these values");
+    unsafe extern "C" {
+        fn LZ4_decompress_safe(source: *const u8, target: *mut u8, source_len: c_int, target_len: c_int) -> c_int;
     }
-    encoder
+
+    pub fn decode<'a>(packed: &[u8], into: &'a mut Output) -> Option<&'a mut [u8]> {
+        let packed_len = c_int::try_from(packed.len()).ok()?;
+        let len = c_int::try_from(into.len()).ok()?;
+        // SAFETY: liblz4 stays within both lengths, and has written as many bytes as it returns.
+        unsafe { into.fill_with(|start, _| LZ4_decompress_safe(packed.as_ptr(), start, packed_len, len) == len) }
+    }
 }

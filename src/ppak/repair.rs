@@ -3,10 +3,10 @@
 use crate::Outcome;
 use crate::output::{Output, Progress, count};
 use crate::verify::Findings;
-use ppfile::formats::tre::{Settings, Tre, Volume};
-use ppfile::formats::{self, Archive};
+use ppfile::formats;
+use ppfile::formats::tre::Volume;
 use ppfile::name::Shown;
-use ppfile::pack::{self, Input, Options};
+use ppfile::pack::{self, Options};
 use ppfile::source::{FileSource, Replacement, Source};
 use ppfile::{Error, Result, os};
 use std::sync::Arc;
@@ -30,23 +30,10 @@ fn restore(source: &Arc<dyn Source>) -> Result<bool> {
 
 /// Packs what can be read, with the same metadata, parity and cipher. Gives the number of files.
 fn salvage(source: &Arc<dyn Source>, new: &[u8]) -> Result<u64> {
-    let (archive, settings): (Arc<dyn Archive>, _) = match Volume::find(source)? {
-        Some(volume) => {
-            let (parity_percent, tre) = (volume.parity_percent(), Tre::open(volume, &ppfile::vfs::options().ciphers)?);
-            let settings = Settings {
-                metadata: tre.metadata().clone(),
-                parity_percent,
-                cipher: tre.cipher(),
-                ..Settings::default()
-            };
-            (Arc::new(tre), settings)
-        }
-        None => (formats::open(source, &ppfile::vfs::options())?, Settings::default()),
-    };
     let progress = Progress::new();
-    let packed = pack::pack(new, &Input::Salvage(archive), &Options { settings, ..Options::default() }, &progress);
+    let packed = pack::salvage(new, source, &Options::default(), &progress);
     progress.finish();
-    packed.map(|(files, _)| files)
+    packed.map(|totals| totals.files)
 }
 
 pub fn run(path: &[u8], new: Option<&[u8]>, out: &mut Output) -> Result<Outcome> {

@@ -1,175 +1,175 @@
-//! Writing the data of a new archive on every core: read in turn, compress and encrypt at once, write in order.
+//! Writing the data of a new archive on every core.
+//!
+//! Threads take turns to read a batch, compress and encrypt their batches side by side, and append them in order.
 
 use super::cipher::{Part, Seal};
-use super::plan::Plan;
-use super::record::Record;
+use super::encoder::Encoder;
+use super::feeder::{BATCH_BYTES, Batch, Feeder};
+use super::header::Compression;
+use super::identity::Identity;
+use super::memory;
+use super::plan::{Plan, StoredBlock};
 use super::writer::Content;
-use crate::error::Context;
-use crate::formats::codec::Encoder;
 use crate::source::Replacement;
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 use parking_lot::{Condvar, Mutex};
-use std::io::{ErrorKind, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
 
-/// A thread takes on this many bytes or blocks at a time, which bounds the memory that it needs.
-const BATCH_BYTES: usize = 512 << 10;
-const BATCH_BLOCKS: usize = 512;
-const MOST_THREADS: usize = 16;
 /// Writes end at multiples of this, so that the page cache can hold the archive in large pieces, which read faster.
-const WRITE: u64 = 2 << 20;
+const WRITE_ALIGNMENT: u64 = 2 << 20;
 
-/// Blocks that follow each other in the archive.
+/// Bytes that are yet to be written at `offset`.
 #[derive(Default)]
-struct Batch {
-    ticket: u64,
-    plain: Vec<u8>,
-    /// Each block's file, and its number there.
-    blocks: Vec<(Record, u64)>,
+struct Pending {
+    offset: u64,
+    bytes: Vec<u8>,
 }
 
-struct Reading {
-    record: Record,
-    path: Vec<u8>,
-    content: Box<dyn Read + Send>,
-    next_block: u64,
-}
-
-/// Hands out the files' blocks in order.
-struct Feeder<'a, Files> {
-    plan: &'a Plan,
-    content: &'a dyn Content,
-    files: Files,
-    reading: Option<Reading>,
-    tickets: u64,
-}
-
-impl<Files: Iterator<Item = Record>> Feeder<'_, Files> {
-    fn fill(&mut self, batch: &mut Batch) -> Result<()> {
-        batch.plain.clear();
-        batch.blocks.clear();
-        while batch.plain.len() < BATCH_BYTES && batch.blocks.len() < BATCH_BLOCKS {
-            let Some(file) = &mut self.reading else {
-                let Some(record) = self.files.next() else { break };
-                let path = self.plan.path(record);
-                self.reading = Some(Reading { record, content: self.content.open(&path)?, path, next_block: 0 });
-                continue;
-            };
-            let changed = || Error::damaged(&file.path, "its size changed while it was being packed");
-            if file.next_block == file.record.blocks() {
-                if file.content.read(&mut [0]).about(&file.path)? != 0 {
-                    return Err(changed());
-                }
-                self.reading = None;
-                continue;
-            }
-            let start = batch.plain.len();
-            batch.plain.resize(start + file.record.block_len(file.next_block), 0);
-            match file.content.read_exact(&mut batch.plain[start..]) {
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Err(changed()),
-                read => read.about(&file.path)?,
-            }
-            batch.blocks.push((file.record, file.next_block));
-            file.next_block += 1;
+impl Pending {
+    /// Takes all up to the last multiple of the alignment, if the bytes reach one.
+    fn take_aligned(&mut self) -> Result<Option<Self>> {
+        let end = self.offset + self.bytes.len() as u64;
+        let aligned_end = end - end % WRITE_ALIGNMENT;
+        if aligned_end <= self.offset {
+            return Ok(None);
         }
-        (batch.ticket, self.tickets) = (self.tickets, self.tickets + 1);
-        Ok(())
+        let aligned_len = (aligned_end - self.offset) as usize;
+        let mut rest = Self { offset: aligned_end, bytes: Vec::new() };
+        memory::append(&mut rest.bytes, &self.bytes[aligned_len..])?;
+        self.bytes.truncate(aligned_len);
+        Ok(Some(std::mem::replace(self, rest)))
     }
 }
 
-/// What has been placed so far.
+/// What has been appended so far.
 #[derive(Default)]
-struct Placed {
-    ticket: u64,
-    /// What waits to be written, and its offset.
-    pending: Vec<u8>,
-    offset: u64,
-    blocks: Vec<(u32, u32)>,
+struct Appended {
+    batches: u64,
+    blocks: Vec<StoredBlock>,
+    pending: Pending,
     failure: Option<Error>,
 }
 
-/// Where and how the blocks are written.
-pub struct BlockWriter<'a> {
-    pub out: &'a Replacement,
-    pub data_start: u64,
-    pub best: bool,
-    pub seal: Option<&'a Seal>,
+/// What the threads share.
+struct Job<'a> {
+    out: &'a Replacement,
+    content: &'a dyn Content,
+    compression: Compression,
+    seal: Option<&'a Seal>,
+    feeder: Mutex<Feeder<'a>>,
+    appended: Mutex<Appended>,
+    /// Is notified when a batch has been appended, or a thread has failed.
+    next_turn: Condvar,
+    /// The one thread that reports progress, and the bytes that it has yet to report.
+    caller: ThreadId,
+    unreported: AtomicU64,
 }
 
-impl BlockWriter<'_> {
-    /// Writes every block of `plan`, and gives each one's stored length and checksum.
-    pub fn write(&self, plan: &Plan, content: &dyn Content) -> Result<Vec<(u32, u32)>> {
-        let feeder = Mutex::new(Feeder { plan, content, files: plan.files(), reading: None, tickets: 0 });
-        let (placed, turn) = (Mutex::new(Placed { offset: self.data_start, ..Placed::default() }), Condvar::new());
-        let work = || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.work(&feeder, content, &placed, &turn)));
-            if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::damaged(self.out.name(), "internal error"))) {
-                placed.lock().failure.get_or_insert(error);
-                turn.notify_all();
-            }
+/// Writes every block of `plan` from `data_start` on. Gives the blocks in order, and the identity of the files.
+pub fn write_blocks(
+    plan: &Plan,
+    content: &dyn Content,
+    seal: Option<&Seal>,
+    out: &Replacement,
+    data_start: u64,
+) -> Result<(Vec<StoredBlock>, Identity)> {
+    let pending = Pending { offset: data_start, bytes: Vec::new() };
+    let job = Job {
+        out,
+        content,
+        compression: plan.compression,
+        seal,
+        feeder: Mutex::new(Feeder::new(plan, content)),
+        appended: Mutex::new(Appended { pending, ..Appended::default() }),
+        next_turn: Condvar::new(),
+        caller: thread::current().id(),
+        unreported: AtomicU64::new(0),
+    };
+    let batches = plan.totals().bytes.div_ceil(BATCH_BYTES as u64);
+    let thread_count = batches.min(threads::all_cores() as u64) as usize;
+    threads::run(thread_count, &|| job.run());
+    job.report_progress();
+
+    let appended = job.appended.into_inner();
+    if let Some(failure) = appended.failure {
+        return Err(failure);
+    }
+    out.write_at(appended.pending.offset, &appended.pending.bytes)?;
+    Ok((appended.blocks, job.feeder.into_inner().identity))
+}
+
+impl Job<'_> {
+    /// Does one thread's share. A failure or a panic stops the others, which would else wait for its batch forever.
+    fn run(&self) {
+        let error = match catch_unwind(AssertUnwindSafe(|| self.process_batches())) {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => error,
+            Err(_) => Error::damaged(self.out.name(), "internal error"),
         };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        let batches = plan.totals().1.div_ceil(BATCH_BYTES as u64);
-        std::thread::scope(|scope| {
-            for _ in (1..cores).take(batches.saturating_sub(1) as usize) {
-                // Where no thread can be had, the others do its share.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-            }
-            work();
-        });
-        let placed = placed.into_inner();
-        placed.failure.map_or_else(|| self.out.write_at(placed.offset, &placed.pending), Err).map(|()| placed.blocks)
+        self.appended.lock().failure.get_or_insert(error);
+        self.next_turn.notify_all();
     }
 
-    fn work(
-        &self,
-        feeder: &Mutex<Feeder<impl Iterator<Item = Record>>>,
-        content: &dyn Content,
-        placed: &Mutex<Placed>,
-        turn: &Condvar,
-    ) -> Result<()> {
-        let (mut encoder, mut batch, mut stored) = (Encoder::new(self.best), Batch::default(), Vec::new());
+    fn process_batches(&self) -> Result<()> {
+        let mut encoder = Encoder::new(self.compression == Compression::Best)?;
+        let mut batch = Batch::default();
+        let mut stored = Vec::new();
         loop {
-            feeder.lock().fill(&mut batch)?;
+            self.feeder.lock().fill(&mut batch)?;
             if batch.blocks.is_empty() {
                 return Ok(());
             }
             let blocks = self.encode(&mut encoder, &batch, &mut stored)?;
-            let mut placed = placed.lock();
-            turn.wait_while(&mut placed, |placed| placed.ticket != batch.ticket && placed.failure.is_none());
-            if placed.failure.is_some() {
-                return Ok(());
+            if let Some(ready) = self.append_in_turn(batch.number, &blocks, &stored)? {
+                self.out.write_at(ready.offset, &ready.bytes)?;
             }
-            placed.ticket += 1;
-            placed.blocks.extend(blocks);
-            placed.pending.extend_from_slice(&stored);
-            let (offset, end) = (placed.offset, placed.offset + placed.pending.len() as u64);
-            let ready = (end - end % WRITE).checked_sub(offset).filter(|&len| len > 0).map(|len| {
-                let rest = placed.pending.split_off(len as usize);
-                placed.offset += len;
-                std::mem::replace(&mut placed.pending, rest)
-            });
-            drop(placed);
-            turn.notify_all();
-            ready.map_or(Ok(()), |ready| self.out.write_at(offset, &ready))?;
-            content.advance(batch.plain.len() as u64);
+            self.unreported.fetch_add(batch.plain.len() as u64, Relaxed);
+            if thread::current().id() == self.caller {
+                self.report_progress();
+            }
         }
     }
 
-    fn encode(&self, encoder: &mut Encoder, batch: &Batch, stored: &mut Vec<u8>) -> Result<Vec<(u32, u32)>> {
+    /// Replaces the content of `stored` with the batch's blocks as the archive stores them.
+    fn encode(&self, encoder: &mut Encoder, batch: &Batch, stored: &mut Vec<u8>) -> Result<Vec<StoredBlock>> {
         stored.clear();
-        let (mut rest, mut blocks) = (&batch.plain[..], Vec::with_capacity(batch.blocks.len()));
-        for (record, block) in &batch.blocks {
-            let (start, plain);
-            (start, (plain, rest)) = (stored.len(), rest.split_at(record.block_len(*block)));
-            stored.extend_from_slice(encoder.encode(record.codec, plain));
-            if record.encrypted
-                && !self.seal.is_some_and(|seal| seal.close(Part::Data, record.row_at(*block), stored, start))
-            {
-                return Err(Error::damaged(self.out.name(), "the cipher failed to encrypt a block"));
+        let mut blocks = Vec::with_capacity(batch.blocks.len());
+        let mut plain_start = 0;
+        for &(record, number) in &batch.blocks {
+            let plain_end = plain_start + record.block_len(number);
+            let stored_start = stored.len();
+            memory::append(stored, encoder.encode(record.codec, &batch.plain[plain_start..plain_end])?)?;
+            if record.encrypted {
+                let seal = self.seal.ok_or_else(|| Error::invalid(self.out.name(), "there is no cipher"))?;
+                seal.encrypt(Part::Data, record.row_at(number), stored, stored_start)?;
             }
-            blocks.push(((stored.len() - start) as u32, crc32fast::hash(&stored[start..])));
+            let block = &stored[stored_start..];
+            blocks.push(StoredBlock { len: block.len() as u32, checksum: crc32fast::hash(block) });
+            plain_start = plain_end;
         }
         Ok(blocks)
+    }
+
+    /// Waits for all earlier batches, and appends this one. Gives bytes for the caller to write without the lock.
+    fn append_in_turn(&self, number: u64, blocks: &[StoredBlock], stored: &[u8]) -> Result<Option<Pending>> {
+        let mut appended = self.appended.lock();
+        self.next_turn.wait_while(&mut appended, |appended| appended.batches != number && appended.failure.is_none());
+        if let Some(failure) = &appended.failure {
+            return Err(failure.clone());
+        }
+        memory::append(&mut appended.blocks, blocks)?;
+        memory::append(&mut appended.pending.bytes, stored)?;
+        appended.batches += 1;
+        self.next_turn.notify_all();
+        appended.pending.take_aligned()
+    }
+
+    fn report_progress(&self) {
+        let bytes = self.unreported.swap(0, Relaxed);
+        if bytes > 0 {
+            self.content.advance(bytes);
+        }
     }
 }

@@ -78,7 +78,8 @@ impl Ciphers {
 
     /// The ciphers with this `id`, newest first.
     pub fn with_id(&self, id: u32) -> Vec<Arc<dyn Cipher>> {
-        self.0.iter().rev().filter(|entry| entry.0 == id).map(|entry| entry.1.clone()).collect()
+        let matching = self.0.iter().rev().filter(|(other_id, _)| *other_id == id);
+        matching.map(|(_, cipher)| cipher.clone()).collect()
     }
 }
 
@@ -101,25 +102,33 @@ impl Seal {
     fn place(&self, part: Part, block: u64) -> Place {
         let mut nonce = [0; 24];
         nonce[..16].copy_from_slice(&self.salt);
-        nonce[16..].copy_from_slice(&(block << 8 | part as u64).to_le_bytes());
+        nonce[16] = part as u8;
+        nonce[17..].copy_from_slice(&block.to_le_bytes()[..7]);
         Place { part, block, nonce }
     }
 
     /// Encrypts `buffer` from `start` on. A checksum goes inside, to expose a wrong key where there is no tag.
     #[cfg(feature = "pack")]
-    pub fn close(&self, part: Part, block: u64, buffer: &mut Vec<u8>, start: usize) -> bool {
-        buffer.extend(crc32fast::hash(&buffer[start..]).to_le_bytes());
-        let len = buffer.len() - start;
-        buffer.resize(buffer.len() + self.cipher.tag_len(), 0);
-        let (data, tag) = buffer[start..].split_at_mut(len);
-        self.cipher.encrypt(&self.place(part, block), data, tag)
+    pub fn encrypt(&self, part: Part, block: u64, buffer: &mut Vec<u8>, start: usize) -> Result<()> {
+        let checksum = crc32fast::hash(&buffer[start..]);
+        super::memory::append(buffer, &checksum.to_le_bytes())?;
+        let data_len = buffer.len() - start;
+        super::memory::grow(buffer, self.cipher.tag_len())?;
+        let (data, tag) = buffer[start..].split_at_mut(data_len);
+        if self.cipher.encrypt(&self.place(part, block), data, tag) {
+            return Ok(());
+        }
+        Err(Error::damaged("", "the cipher failed to encrypt a block"))
     }
 
-    /// Decrypts in place, and gives the plain bytes.
-    pub fn open<'a>(&self, part: Part, block: u64, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
-        let (data, tag) = sealed.split_at_mut(sealed.len().checked_sub(self.cipher.tag_len())?);
-        let decrypted = self.cipher.decrypt(&self.place(part, block), data, tag);
+    /// Decrypts in place, and gives the plain bytes. `None` if the tag or the checksum is wrong.
+    pub fn decrypt<'a>(&self, part: Part, block: u64, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
+        let data_len = sealed.len().checked_sub(self.cipher.tag_len())?;
+        let (data, tag) = sealed.split_at_mut(data_len);
+        if !self.cipher.decrypt(&self.place(part, block), data, tag) {
+            return None;
+        }
         let (plain, checksum) = data.split_last_chunk()?;
-        (decrypted && checksum_holds(crc32fast::hash(plain), u32::from_le_bytes(*checksum))).then_some(plain)
+        checksum_holds(crc32fast::hash(plain), u32::from_le_bytes(*checksum)).then_some(plain)
     }
 }

@@ -4,18 +4,25 @@ use crate::formats::checksum_holds;
 use crate::formats::fields::Fields;
 use std::ops::Range;
 
+/// What every archive starts with.
 pub const MAGIC: &[u8; 8] = b"\x89TRE\r\n\x1a\n";
-pub const FORMAT_VERSION: u16 = 1;
+/// The format version of every archive but a patch.
+pub const ORDINARY_VERSION: u16 = 1;
+/// The format version of a patch. A reader that knows nothing of deletions must refuse it.
+pub const PATCH_VERSION: u16 = 2;
 pub const SUPERBLOCK: usize = 64;
 /// The index is checked, encrypted and cached in pages of this many bytes.
 pub const PAGE: usize = 4096;
 /// Parity protects the archive in sectors of this many bytes.
 pub const SECTOR: usize = 4096;
+/// The length of a CRC-32.
+pub const CHECKSUM: usize = 4;
 pub const MAX_HEADER: usize = 1 << 20;
 pub const MAX_TAG: usize = 256;
 /// The frame number of the header. Index pages count from 0.
 pub const HEADER_FRAME: u32 = u32::MAX;
 const MAX_DATA: u64 = 1 << 56;
+/// A parity group protects at most this many sectors.
 const MAX_GROUP: u64 = 256;
 
 /// All that can be read without a key.
@@ -47,8 +54,9 @@ impl Superblock {
             data_len: fields.u64()?,
             parity_percent: fields.u8()?,
         };
-        fields.bytes(11)?;
-        checksum_holds(crc32fast::hash(&bytes[..SUPERBLOCK - 4]), fields.u32()?).then_some(superblock)
+        let _reserved = fields.bytes(11)?;
+        let checksum = fields.u32()?;
+        checksum_holds(crc32fast::hash(&bytes[..SUPERBLOCK - CHECKSUM]), checksum).then_some(superblock)
     }
 
     #[cfg(feature = "pack")]
@@ -80,7 +88,7 @@ impl Superblock {
 
     /// What encryption adds to a frame or block: a checksum of the plain bytes, and the cipher's tag.
     pub fn seal_len(&self) -> usize {
-        if self.cipher == 0 { 0 } else { 4 + usize::from(self.tag_len) }
+        if self.cipher == 0 { 0 } else { CHECKSUM + usize::from(self.tag_len) }
     }
 
     pub fn pages(&self) -> u32 {
@@ -89,14 +97,14 @@ impl Superblock {
 
     /// Where a frame lies in a copy of header and index. Its last four bytes are its checksum.
     pub fn frame(&self, number: u32) -> Range<u64> {
-        let extra = self.seal_len() as u64 + 4;
-        let header_end = u64::from(self.header_len) + extra;
+        let overhead = (self.seal_len() + CHECKSUM) as u64;
+        let header_end = u64::from(self.header_len) + overhead;
         if number == HEADER_FRAME {
             return 0..header_end;
         }
-        let start = header_end + u64::from(number) * (PAGE as u64 + extra);
-        let len = u64::from(self.index_len).saturating_sub(u64::from(number) * PAGE as u64).min(PAGE as u64);
-        start..start + len + extra
+        let start = header_end + u64::from(number) * (PAGE as u64 + overhead);
+        let rest_of_index = u64::from(self.index_len).saturating_sub(u64::from(number) * PAGE as u64);
+        start..start + rest_of_index.min(PAGE as u64) + overhead
     }
 
     /// The checksum of a frame, which also ties it to this archive and to its place.
@@ -106,14 +114,18 @@ impl Superblock {
     }
 
     pub fn layout(&self) -> Layout {
-        let copy_len = self.frame(self.pages().checked_sub(1).unwrap_or(HEADER_FRAME)).end;
+        let last_frame = self.pages().checked_sub(1).unwrap_or(HEADER_FRAME);
+        let copy_len = self.frame(last_frame).end;
         let data_start = SUPERBLOCK as u64 + copy_len;
         // With a sector between the copies, no loss of 4 KiB reaches both.
-        let spare = data_start + self.data_len.max(SECTOR as u64);
-        let body_end = spare + copy_len;
-        let parity = (self.parity_percent > 0).then(|| Geometry::new(body_end, self.parity_percent));
+        let second_copy = data_start + self.data_len.max(SECTOR as u64);
+        let body_end = second_copy + copy_len;
+        let parity = match self.parity_percent {
+            0 => None,
+            percent => Some(Geometry::new(body_end, percent)),
+        };
         Layout {
-            copies: [SUPERBLOCK as u64, spare],
+            copies: [SUPERBLOCK as u64, second_copy],
             data: data_start..data_start + self.data_len,
             body_end,
             size: parity.map_or(body_end, |parity| parity.end()) + SUPERBLOCK as u64,
@@ -159,23 +171,26 @@ impl Geometry {
         let sectors = body_end.div_ceil(SECTOR as u64);
         let groups = sectors.div_ceil(MAX_GROUP);
         let originals = sectors.div_ceil(groups);
-        // Two more, because a burst need not start or end at a sector's edge.
-        Self { sectors, groups, originals, spares: (originals * u64::from(percent)).div_ceil(100) + 2 }
+        // There are two more than the share, because a burst need not start or end at a sector's edge.
+        let spares = (originals * u64::from(percent)).div_ceil(100) + 2;
+        Self { sectors, groups, originals, spares }
     }
 
     /// The length of one copy of the sectors' checksums.
     pub fn table_len(&self) -> u64 {
-        (self.groups * (self.originals + self.spares) * 4).next_multiple_of(SECTOR as u64)
+        let entries = self.groups * (self.originals + self.spares);
+        (entries * CHECKSUM as u64).next_multiple_of(SECTOR as u64)
     }
 
+    /// Where the parity sectors start.
     pub fn first_spare(&self) -> u64 {
         self.sectors * SECTOR as u64 + 2 * self.table_len()
     }
 
     /// The four copies of the checksums: two before the parity sectors and two after.
     pub fn tables(&self) -> [u64; 4] {
-        let (before, after) =
-            (self.sectors * SECTOR as u64, self.first_spare() + self.groups * self.spares * SECTOR as u64);
+        let before = self.sectors * SECTOR as u64;
+        let after = self.first_spare() + self.groups * self.spares * SECTOR as u64;
         [before, before + self.table_len(), after, after + self.table_len()]
     }
 

@@ -2,162 +2,163 @@
 
 use super::cipher::Part;
 use super::reader::Tre;
-use super::record::{ROW, Record, Row};
+use super::record::Record;
+use super::run::{Block, Run};
 use super::volume::Volume;
-use crate::Result;
 use crate::formats::codec::Codec;
 use crate::formats::scratch::Scratch;
-use crate::formats::{Member, checksum_holds, even_block};
+use crate::formats::{Member, even_block};
 use crate::os::Output;
 use crate::source::Bytes;
+use crate::{Result, threads};
+use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// One system call fetches blocks up to about this many decoded bytes, which then are still in the CPU's cache.
 const RUN: usize = 256 << 10;
+/// Starting a thread pays off if it gets this many bytes to decode or decrypt.
+const DECODED_PER_THREAD: usize = 512 << 10;
+/// Or this many that need only be copied and checked.
+const COPIED_PER_THREAD: usize = 4 << 20;
 
 pub struct TreMember {
     archive: Arc<Tre>,
     record: Record,
-    healed: bool,
-}
-
-/// A block as the index describes it.
-struct Block {
-    number: u64,
-    /// Where it is stored, counted from the archive's start.
-    at: u64,
-    stored_len: usize,
-    len: usize,
-    checksum: u32,
-}
-
-impl Block {
-    #[inline(always)]
-    fn is_sound(&self, stored: &[u8]) -> bool {
-        checksum_holds(crc32fast::hash(stored), self.checksum)
-    }
-}
-
-/// Blocks that follow each other, with rows that have been checked against the archive's bounds.
-struct Run<'a> {
-    record: &'a Record,
-    rows: &'a [[u8; ROW]],
-    first: u64,
-    /// Where the file's blocks start, counted from the archive's start.
-    base: u64,
-    /// Where the run starts, counted from `base`.
-    start: u64,
-}
-
-impl Run<'_> {
-    #[inline(always)]
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.rows.iter().map(Row::parse).zip(self.first..).scan(self.start, |start, (row, number)| {
-            let start = std::mem::replace(start, row.end);
-            Some(Block {
-                number,
-                at: self.base.saturating_add(start),
-                stored_len: row.end.checked_sub(start).and_then(|len| len.try_into().ok()).unwrap_or(usize::MAX),
-                len: self.record.block_len(number),
-                checksum: row.checksum,
-            })
-        })
-    }
+    healed: AtomicBool,
 }
 
 impl TreMember {
     pub fn new(archive: Arc<Tre>, record: Record) -> Self {
-        Self { archive, record, healed: false }
+        Self { archive, record, healed: AtomicBool::new(false) }
     }
 
     fn volume(&self) -> &Volume {
-        &self.archive.index.volume
+        self.archive.volume()
+    }
+
+    fn block_size(&self) -> usize {
+        self.record.block_size as usize
+    }
+
+    /// The decoded length of the longest run.
+    fn run_len(&self) -> usize {
+        (RUN / self.block_size()).max(1) * self.block_size()
     }
 
     fn is_verbatim(&self) -> bool {
         self.record.codec == Codec::Stored && !self.record.encrypted
     }
 
-    /// Gives `work` the run of `count` blocks from `first`, with its place in the archive.
-    #[inline]
-    fn with_run<T>(&self, first: u64, count: usize, work: impl FnOnce(&Run, Range<u64>) -> Result<T>) -> Result<T> {
-        let (index, record) = (&self.archive.index, &self.record);
-        let before = usize::from(first > 0);
-        let rows = index.bytes(record.row_at(first - before as u64), (before + count) * ROW)?;
-        let (earlier, rows) = rows.as_chunks().0.split_at(before);
-        let data = &self.volume().layout.data;
-        let start = earlier.first().map_or(0, |row| Row::parse(row).end);
-        let run = Run { record, rows, first, base: data.start.saturating_add(record.offset), start };
-        let seal_len = if record.encrypted { self.volume().superblock.seal_len() } else { 0 };
-        let mut place = run.base.saturating_add(start)..0;
+    /// Fills `into` with whole blocks from the block `first` on. A failure leaves no unchecked byte there.
+    fn read_run(&self, first: u64, into: &mut Output) -> Result<()> {
+        let outcome = self.fetch_and_decode(first, into);
+        if outcome.is_err() {
+            into.zeroed();
+        }
+        outcome
+    }
+
+    fn fetch_and_decode(&self, first: u64, into: &mut Output) -> Result<()> {
+        let count = into.len().div_ceil(self.block_size());
+        let run = Run::new(&self.archive.index, &self.record, first, count)?;
+        // Blocks that did not shrink are stored as they are, whatever the file's codec.
+        if run.stored_len == into.len() && !self.record.encrypted {
+            return self.fetch(&run, into);
+        }
+        let mut stored = Scratch::try_new(run.stored_len)?;
+        self.fetch(&run, Output::new(&mut stored))?;
+        for (block, plain) in run.blocks().zip(into.chunks_mut(self.block_size())) {
+            self.decode(&block, &mut stored[block.stored.clone()], plain)?;
+        }
+        Ok(())
+    }
+
+    /// Fills `into` with the run's stored bytes, and checks them.
+    fn fetch(&self, run: &Run, into: &mut Output) -> Result<()> {
+        match self.volume().read_into(run.offset, into) {
+            Ok(stored) if run.is_sound(stored) => Ok(()),
+            _ => self.recover(run, into.zeroed()),
+        }
+    }
+
+    /// Reads each block again, and rebuilds from parity those that are damaged.
+    #[cold]
+    fn recover(&self, run: &Run, into: &mut [u8]) -> Result<()> {
         for block in run.blocks() {
-            let least = if record.codec == Codec::Stored { block.len } else { 1 };
-            place.end = block.at.saturating_add(block.stored_len as u64);
-            if !(least + seal_len..=block.len + seal_len).contains(&block.stored_len) || place.end > data.end {
-                return Err(index.inconsistent());
+            let offset = run.offset + block.stored.start as u64;
+            let stored = &mut into[block.stored.clone()];
+            let is_sound = |stored: &[u8]| block.is_sound(stored);
+            if self.volume().read_sound(&[offset], stored, &is_sound, &|| run.describe(&block))? {
+                self.healed.store(true, Relaxed);
             }
         }
-        work(&run, place)
+        Ok(())
     }
 
-    /// Makes sure that `stored` is the block, reading it again or healing it if need be. Says whether it was healed.
-    #[inline(always)]
-    fn secure(&self, block: &Block, stored: &mut [u8], was_read: bool) -> Result<bool> {
-        if was_read && block.is_sound(stored) { Ok(false) } else { self.recover(block, stored) }
-    }
-
-    #[cold]
-    fn recover(&self, block: &Block, stored: &mut [u8]) -> Result<bool> {
-        let what = || format!("the block at byte {}", block.number * u64::from(self.record.block_size));
-        self.volume().read_sound(&[block.at], stored, |stored| block.is_sound(stored), what)
-    }
-
-    fn decode(&self, block: &Block, stored: &mut [u8], into: &mut [u8]) -> Result<()> {
+    fn decode(&self, block: &Block, stored: &mut [u8], into: &mut Output) -> Result<()> {
         let packed = match &self.archive.index.seal {
-            Some(seal) if self.record.encrypted => seal
-                .open(Part::Data, self.record.row_at(block.number), stored)
-                .ok_or_else(|| self.volume().damaged("the cipher rejected a block"))?,
+            Some(seal) if self.record.encrypted => {
+                let decrypted = seal.decrypt(Part::Data, self.record.row_at(block.number), stored);
+                decrypted.ok_or_else(|| self.volume().damaged("the cipher rejected a block"))?
+            }
             _ => stored,
         };
         if packed.len() == into.len() {
-            into.copy_from_slice(packed);
-        } else if !self.record.codec.decode(packed, into) {
+            into.copy_from(packed);
+        } else if self.record.codec.decode_into(packed, into)?.is_none() {
             return Err(self.volume().damaged("a block does not decode to its recorded size"));
         }
         Ok(())
     }
 
-    /// Reads blocks until one fails, which is an error only if it is the first. Says too whether any was healed.
-    #[inline]
-    fn read_run(&self, run: &Run, place: Range<u64>, into: &mut [u8]) -> Result<(usize, bool)> {
-        let stored_len = (place.end - place.start) as usize;
-        let mut staged = (!self.is_verbatim()).then(|| Scratch::new(stored_len));
-        let target = staged.as_deref_mut().unwrap_or_else(|| &mut into[..stored_len]);
-        let was_read = self.volume().read(place.start, target).is_ok();
-        let (mut done, mut healed) = (0, false);
-        for block in run.blocks() {
-            let plain = &mut into[done..][..block.len];
-            let outcome = match &mut staged {
-                None => self.secure(&block, plain, was_read),
-                Some(staged) => {
-                    let stored = &mut staged[(block.at - place.start) as usize..][..block.stored_len];
-                    let healed = self.secure(&block, stored, was_read);
-                    healed.and_then(|healed| self.decode(&block, stored, plain).map(|()| healed))
+    /// How many threads a read of `len` bytes should use.
+    fn threads_for(&self, len: usize) -> usize {
+        let worth_starting = if self.is_verbatim() { len / COPIED_PER_THREAD } else { len / DECODED_PER_THREAD };
+        worth_starting.min(threads::read_threads())
+    }
+
+    /// Shares out the runs that fill `into`. Gives the number of bytes before the first run that failed.
+    fn read_on_threads(&self, thread_count: usize, first: u64, into: &mut Output) -> usize {
+        let run_len = self.run_len();
+        let sound_len = AtomicUsize::new(into.len());
+        let queue = Mutex::new(into.chunks_mut(run_len).enumerate());
+        threads::run(thread_count, &|| {
+            loop {
+                let Some((number, plain)) = queue.lock().next() else { return };
+                let offset = number * run_len;
+                if offset >= sound_len.load(Relaxed) {
+                    return;
                 }
-            };
-            match outcome {
-                Ok(needed_parity) => (done, healed) = (done + block.len, healed | needed_parity),
-                Err(error) if done == 0 => return Err(error),
-                Err(_) => {
-                    // The caller's buffer keeps no unchecked byte.
-                    let touched = stored_len.clamp(done + block.len, into.len());
-                    into[done..touched].fill(0);
-                    break;
+                if self.read_run(first + (offset / self.block_size()) as u64, plain).is_err() {
+                    sound_len.fetch_min(offset, Relaxed);
+                }
+            }
+        });
+        sound_len.into_inner()
+    }
+
+    /// Reads as many of the blocks that fill `into` as is convenient, and at least one. Gives their length.
+    fn read_some(&self, first: u64, into: &mut Output) -> Result<usize> {
+        if into.len() > self.block_size() {
+            let thread_count = self.threads_for(into.len());
+            if thread_count > 1 {
+                let len = self.read_on_threads(thread_count, first, into);
+                if len > 0 {
+                    return Ok(len);
+                }
+            } else {
+                let len = into.len().min(self.run_len());
+                if self.read_run(first, &mut into[..len]).is_ok() {
+                    return Ok(len);
                 }
             }
         }
-        Ok((done, healed))
+        // After a failure too the first block is read alone, because damage to a later one must not fail it.
+        let len = into.len().min(self.block_size());
+        self.read_run(first, &mut into[..len])?;
+        Ok(len)
     }
 }
 
@@ -171,32 +172,30 @@ impl Member for TreMember {
     }
 
     fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
-        let block_size = self.record.block_size as usize;
-        let (left, room) = (self.record.size - start, into.len().min(RUN.max(block_size)));
-        let first = if start == 0 { 0 } else { start / block_size as u64 };
-        let mut count = if left <= room as u64 { (self.record.blocks() - first) as usize } else { room / block_size };
-        let into = into[..left.min(room as u64) as usize].zeroed();
-        loop {
-            match self.with_run(first, count, |run, place| self.read_run(run, place, into)) {
-                Ok((len, healed)) => {
-                    self.healed |= healed;
-                    return Ok(len);
-                }
-                // A later block's row may lie in a lost index page, which must not fail this block.
-                Err(_) if count > 1 => count = 1,
-                Err(error) => return Err(error.in_member(&self.archive.path_of(self.record))),
-            }
-        }
+        let rest_of_file = self.record.size - start;
+        let room = into.len();
+        let len = if rest_of_file <= room as u64 { rest_of_file as usize } else { room - room % self.block_size() };
+        let first = start / u64::from(self.record.block_size);
+        self.read_some(first, &mut into[..len]).map_err(|error| {
+            let path = self.archive.path_of(self.record);
+            error.or_of(self.volume().source.name()).in_member(&path)
+        })
     }
 
     fn view(&mut self) -> Option<Bytes> {
+        if !self.is_verbatim() {
+            return None;
+        }
         let volume = self.volume();
-        let start = volume.layout.data.start.checked_add(self.record.offset).filter(|_| self.is_verbatim())?;
-        let bytes = volume.source.view(start.checked_add(volume.base)?, self.record.size.try_into().ok()?)?;
-        let sound = bytes.chunks(self.record.block_size as usize).zip(0..).all(|(stored, number)| {
-            self.with_run(number, 1, |run, _| Ok(run.blocks().all(|block| block.is_sound(stored)))).unwrap_or(false)
-        });
-        sound.then_some(bytes)
+        let start = (volume.base + volume.layout.data.start).checked_add(self.record.offset)?;
+        let bytes = volume.source.view(start, self.record.size.try_into().ok()?)?;
+        for (stored, number) in bytes.chunks(self.block_size()).zip(0..) {
+            let run = Run::new(&self.archive.index, &self.record, number, 1).ok()?;
+            if !run.is_sound(stored) {
+                return None;
+            }
+        }
+        Some(bytes)
     }
 
     fn is_secret(&self) -> bool {
@@ -204,6 +203,6 @@ impl Member for TreMember {
     }
 
     fn was_healed(&self) -> bool {
-        self.healed
+        self.healed.load(Relaxed)
     }
 }

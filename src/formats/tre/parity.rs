@@ -1,19 +1,22 @@
 //! Reed-Solomon parity over an archive's sectors. None of it needs a key.
 
-use super::layout::{Geometry, SECTOR, seeded_checksum};
+use super::erasure::Decoder;
+use super::layout::{CHECKSUM, Geometry, SECTOR, seeded_checksum};
 use super::volume::Volume;
+use crate::Result;
 use crate::os::Shared;
+use crate::source::try_zeroed;
 use hashbrown::HashMap;
-use reed_solomon_simd::ReedSolomonDecoder;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// An archive keeps at most this many rebuilt sectors (16 MiB).
 const MOST_KEPT: usize = 4096;
 
-type Sector = [u8; SECTOR];
+type Sector = Arc<Vec<u8>>;
 
-/// Rebuilt sectors by their offsets.
-pub type Rebuilt = Shared<HashMap<u64, Arc<Sector>>>;
+/// The sectors that have been rebuilt, by their offsets.
+pub type RebuiltSectors = Shared<HashMap<u64, Sector>>;
 
 /// One group of sectors. Its shards are numbered with the protected sectors first, then the parity.
 pub struct Group<'a> {
@@ -22,159 +25,219 @@ pub struct Group<'a> {
     number: u64,
 }
 
-impl<'a> Group<'a> {
-    /// All groups of `volume`: none if it has no parity.
-    #[cfg(feature = "pack")]
-    pub fn all(volume: &'a Volume) -> impl Iterator<Item = Self> {
-        let groups =
-            move |geometry: Geometry| (0..geometry.groups).map(move |number| Self { volume, geometry, number });
-        volume.layout.parity.into_iter().flat_map(groups)
-    }
+/// What each readable copy of the table of checksums has for some shards that follow each other.
+struct Checksums {
+    first_shard: u64,
+    copies: Vec<Vec<u8>>,
+}
 
-    fn shards(&self) -> u64 {
-        self.geometry.originals + self.geometry.spares
+impl Checksums {
+    /// Whether any copy has this checksum for the shard.
+    fn contains(&self, shard: u64, checksum: [u8; CHECKSUM]) -> bool {
+        let start = (shard - self.first_shard) as usize * CHECKSUM;
+        self.copies.iter().any(|copy| copy[start..].starts_with(&checksum))
+    }
+}
+
+/// How many of a group's sectors are damaged.
+#[cfg(feature = "pack")]
+#[derive(Default)]
+pub struct Damage {
+    pub originals: u64,
+    pub spares: u64,
+}
+
+impl Group<'_> {
+    fn shards(&self) -> Range<u64> {
+        0..self.geometry.originals + self.geometry.spares
     }
 
     /// Where a shard lies; `None` for the sector of zeros that fills up a short group.
     fn offset(&self, shard: u64) -> Option<u64> {
         let Geometry { sectors, groups, originals, .. } = self.geometry;
-        match shard.checked_sub(originals) {
-            Some(spare) => Some(self.geometry.first_spare() + (spare * groups + self.number) * SECTOR as u64),
-            None => Some(shard * groups + self.number)
-                .filter(|&sector| sector < sectors)
-                .map(|sector| sector * SECTOR as u64),
+        if let Some(spare) = shard.checked_sub(originals) {
+            return Some(self.geometry.first_spare() + (spare * groups + self.number) * SECTOR as u64);
+        }
+        let sector = shard * groups + self.number;
+        (sector < sectors).then_some(sector * SECTOR as u64)
+    }
+
+    fn read(&self, shard: u64, into: &mut [u8]) -> Result<()> {
+        match self.offset(shard) {
+            Some(offset) => self.volume.read(offset, into),
+            None => {
+                into.fill(0);
+                Ok(())
+            }
         }
     }
 
-    fn read(&self, shard: u64, into: &mut Sector) -> crate::Result<()> {
-        let Some(offset) = self.offset(shard) else {
-            into.fill(0);
-            return Ok(());
-        };
-        self.volume.read(offset, into)
+    /// The number of a shard's entry in the table of checksums.
+    fn table_entry(&self, shard: u64) -> u64 {
+        self.number * self.shards().end + shard
     }
 
-    /// The number of a shard's entry in a table of checksums.
-    fn slot(&self, shard: u64) -> u64 {
-        self.number * self.shards() + shard
+    fn checksum(&self, shard: u64, sector: &[u8]) -> [u8; CHECKSUM] {
+        seeded_checksum(self.table_entry(shard) as u32, sector).to_le_bytes()
     }
 
-    fn checksum(&self, shard: u64, sector: &[u8]) -> [u8; 4] {
-        seeded_checksum(self.slot(shard) as u32, sector).to_le_bytes()
+    fn read_checksums(&self, shards: Range<u64>) -> Checksums {
+        let start = self.table_entry(shards.start) * CHECKSUM as u64;
+        let len = (shards.end - shards.start) * CHECKSUM as u64;
+        let read_copy = |table| self.volume.source.read_vec(self.volume.base + table + start, len).ok();
+        Checksums {
+            first_shard: shards.start,
+            copies: self.geometry.tables().into_iter().filter_map(read_copy).collect(),
+        }
     }
 
-    /// The checksums that each readable copy of the table has for `shards`.
-    fn recorded(&self, shards: std::ops::Range<u64>) -> Vec<Vec<u8>> {
-        let (start, len) = (self.volume.base + self.slot(shards.start) * 4, (shards.end - shards.start) * 4);
-        self.geometry
-            .tables()
-            .into_iter()
-            .filter_map(|table| self.volume.source.read_vec(start + table, len).ok())
-            .collect()
+    /// Reads a shard, and says whether it is undamaged.
+    fn read_checked(&self, shard: u64, into: &mut [u8], checksums: &Checksums) -> bool {
+        if self.read(shard, into).is_err() {
+            return false;
+        }
+        let is_filler = self.offset(shard).is_none();
+        is_filler || checksums.contains(shard, self.checksum(shard, into))
     }
 
-    /// Reads a shard, and says whether any copy of the table vouches for it. Its checksum is the `nth` in `recorded`.
-    fn read_sound(&self, shard: u64, into: &mut Sector, recorded: &[Vec<u8>], nth: u64) -> bool {
-        let vouched = |checksum: [u8; 4]| recorded.iter().any(|copy| copy[nth as usize * 4..].starts_with(&checksum));
-        self.read(shard, into).is_ok() && (self.offset(shard).is_none() || vouched(self.checksum(shard, into)))
-    }
-
-    /// The damaged protected sectors, rebuilt, by their offsets. `None` if too many are lost.
-    pub fn rebuild(&self) -> Option<Vec<(u64, Arc<Sector>)>> {
-        let (originals, mut sector) = (self.geometry.originals, [0; SECTOR]);
-        let mut decoder = ReedSolomonDecoder::new(originals as usize, self.geometry.spares as usize, SECTOR).ok()?;
-        let (mut missing, recorded) = (originals, self.recorded(0..self.shards()));
-        for shard in 0..self.shards() {
-            if missing == 0 {
+    /// The damaged protected sectors, rebuilt, with their offsets. `None` if too many are lost.
+    pub fn rebuild(&self) -> Result<Option<Vec<(u64, Sector)>>> {
+        let checksums = self.read_checksums(self.shards());
+        let mut decoder = Decoder::new(&self.geometry)?;
+        let mut lost = Vec::new();
+        let mut still_needed = self.geometry.originals;
+        for shard in self.shards() {
+            if still_needed == 0 {
                 break;
             }
-            if self.read_sound(shard, &mut sector, &recorded, shard) {
-                missing -= 1;
-                match shard.checked_sub(originals) {
-                    None => decoder.add_original_shard(shard as usize, &sector[..]).ok()?,
-                    Some(spare) => decoder.add_recovery_shard(spare as usize, &sector[..]).ok()?,
-                }
+            if self.read_checked(shard, decoder.sector(shard), &checksums) {
+                decoder.accept(shard);
+                still_needed -= 1;
+            } else if shard < self.geometry.originals {
+                lost.push(shard);
             }
         }
-        let restored = decoder.decode().ok()?;
-        let placed =
-            |(shard, bytes): (usize, &[u8])| Some((self.offset(shard as u64)?, Arc::new(bytes.try_into().ok()?)));
-        restored.restored_original_iter().map(placed).collect()
+        if still_needed > 0 {
+            return Ok(None);
+        }
+        if !lost.is_empty() {
+            decoder.decode()?;
+        }
+        let mut rebuilt = Vec::new();
+        for shard in lost {
+            let mut sector = try_zeroed(SECTOR)?;
+            sector.copy_from_slice(decoder.sector(shard));
+            let offset = self.offset(shard).expect("a filler is never lost");
+            rebuilt.push((offset, Arc::new(sector)));
+        }
+        Ok(Some(rebuilt))
     }
 
-    /// Counts the damaged protected sectors, and the damaged parity sectors.
     #[cfg(feature = "pack")]
-    pub fn count_damage(&self) -> [u64; 2] {
-        let (mut sector, mut damaged, recorded) = ([0; SECTOR], [0; 2], self.recorded(0..self.shards()));
-        for shard in 0..self.shards() {
-            let sound = self.read_sound(shard, &mut sector, &recorded, shard);
-            damaged[usize::from(shard >= self.geometry.originals)] += u64::from(!sound);
+    pub fn count_damage(&self) -> Damage {
+        let checksums = self.read_checksums(self.shards());
+        let mut sector = vec![0; SECTOR];
+        let mut damage = Damage::default();
+        for shard in self.shards() {
+            if self.read_checked(shard, &mut sector, &checksums) {
+                continue;
+            }
+            if shard < self.geometry.originals {
+                damage.originals += 1;
+            } else {
+                damage.spares += 1;
+            }
         }
-        damaged
+        damage
     }
 }
 
 impl Volume {
+    /// All groups: none if the archive has no parity.
+    #[cfg(feature = "pack")]
+    pub(super) fn groups(&self) -> impl Iterator<Item = Group<'_>> {
+        let geometry = self.layout.parity.into_iter();
+        geometry
+            .flat_map(move |geometry| (0..geometry.groups).map(move |number| Group { volume: self, geometry, number }))
+    }
+
     /// Fills `into` from `offset` on, rebuilding the sectors that are damaged. Says whether all could be.
-    pub(super) fn heal(&self, offset: u64, into: &mut [u8]) -> bool {
+    pub(super) fn heal(&self, offset: u64, into: &mut [u8]) -> Result<bool> {
+        let Some(geometry) = self.layout.parity else { return Ok(false) };
         let mut done = 0;
         while done < into.len() {
             let at = offset + done as u64;
-            let Some(sector) = self.sound_sector(at / SECTOR as u64) else { return false };
-            let part = &sector[(at % SECTOR as u64) as usize..];
-            let len = part.len().min(into.len() - done);
-            into[done..][..len].copy_from_slice(&part[..len]);
+            let Some(sector) = self.sound_sector(geometry, at / SECTOR as u64)? else { return Ok(false) };
+            let rest_of_sector = &sector[(at % SECTOR as u64) as usize..];
+            let len = rest_of_sector.len().min(into.len() - done);
+            into[done..done + len].copy_from_slice(&rest_of_sector[..len]);
             done += len;
         }
-        true
+        Ok(true)
     }
 
-    fn sound_sector(&self, number: u64) -> Option<Arc<Sector>> {
-        let (geometry, offset) = (self.layout.parity?, number * SECTOR as u64);
+    /// The true bytes of a protected sector, if they can be read or rebuilt.
+    fn sound_sector(&self, geometry: Geometry, number: u64) -> Result<Option<Sector>> {
+        let offset = number * SECTOR as u64;
         if let Some(kept) = self.rebuilt.read(|kept| kept.get(&offset).cloned()) {
-            return Some(kept);
+            return Ok(Some(kept));
         }
-        let (group, shard) =
-            (Group { volume: self, geometry, number: number % geometry.groups }, number / geometry.groups);
-        let mut sector = [0; SECTOR];
-        if group.read_sound(shard, &mut sector, &group.recorded(shard..shard + 1), 0) {
-            return Some(Arc::new(sector));
+        let group = Group { volume: self, geometry, number: number % geometry.groups };
+        let shard = number / geometry.groups;
+        let mut sector = try_zeroed(SECTOR)?;
+        if group.read_checked(shard, &mut sector, &group.read_checksums(shard..shard + 1)) {
+            return Ok(Some(Arc::new(sector)));
         }
-        let mut rebuilt = group.rebuild()?;
-        let at = rebuilt.iter().position(|sector| sector.0 == offset)?;
-        // A long burst passes through every group in turn, so each gets its share of the room, for what comes next.
-        rebuilt.rotate_left(at);
+
+        let Some(mut rebuilt) = group.rebuild()? else { return Ok(None) };
+        let Some(position) = rebuilt.iter().position(|(other, _)| *other == offset) else { return Ok(None) };
+        let wanted = rebuilt[position].1.clone();
+        // A long burst passes through every group in turn, so each group may fill only its share of the cache. It
+        // keeps the sectors that a reader going forwards needs next.
+        rebuilt.rotate_left(position);
         rebuilt.truncate((MOST_KEPT / geometry.groups as usize).max(1));
-        let wanted = rebuilt[0].1.clone();
         self.rebuilt.write(|kept| {
             if kept.len() + rebuilt.len() > MOST_KEPT {
                 kept.clear();
             }
-            kept.extend(rebuilt);
+            if kept.try_reserve(rebuilt.len()).is_ok() {
+                kept.extend(rebuilt);
+            }
         });
-        Some(wanted)
+        Ok(Some(wanted))
     }
 
-    /// Computes parity and checksums from the body, which is complete, and writes them to `out`, which this reads.
+    /// Computes the parity and its checksums, and writes them to `out`, which must be this volume's source.
     #[cfg(feature = "pack")]
-    pub(super) fn write_parity(&self, out: &crate::source::Replacement) -> crate::Result<()> {
+    pub(super) fn write_parity(&self, out: &crate::source::Replacement) -> Result<()> {
+        use reed_solomon_simd::ReedSolomonEncoder;
+
         let Some(geometry) = self.layout.parity else { return Ok(()) };
         let failed = |error| self.damaged(format!("parity could not be computed: {error}"));
-        let (originals, spares) = (geometry.originals as usize, geometry.spares as usize);
-        let mut encoder = reed_solomon_simd::ReedSolomonEncoder::new(originals, spares, SECTOR).map_err(failed)?;
-        let (mut table, mut sector) = (Vec::new(), [0; SECTOR]);
-        for group in Group::all(self) {
+        let originals = geometry.originals as usize;
+        let spares = geometry.spares as usize;
+        let mut table = try_zeroed(geometry.table_len() as usize)?;
+        super::erasure::require_memory((originals + spares).next_power_of_two() * SECTOR)?;
+        let mut encoder = ReedSolomonEncoder::new(originals, spares, SECTOR).map_err(failed)?;
+        let mut sector = vec![0; SECTOR];
+
+        let entries = table.as_chunks_mut::<CHECKSUM>().0;
+        for group in self.groups() {
             for shard in 0..geometry.originals {
                 group.read(shard, &mut sector)?;
-                table.extend(group.checksum(shard, &sector));
-                encoder.add_original_shard(&sector[..]).map_err(failed)?;
+                entries[group.table_entry(shard) as usize] = group.checksum(shard, &sector);
+                encoder.add_original_shard(&sector).map_err(failed)?;
             }
-            for (spare, shard) in encoder.encode().map_err(failed)?.recovery_iter().zip(geometry.originals..) {
-                table.extend(group.checksum(shard, spare));
-                group.offset(shard).map_or(Ok(()), |offset| out.write_at(self.base + offset, spare))?;
+            let encoded = encoder.encode().map_err(failed)?;
+            for (spare, shard) in encoded.recovery_iter().zip(geometry.originals..) {
+                entries[group.table_entry(shard) as usize] = group.checksum(shard, spare);
+                let offset = group.offset(shard).expect("a spare is never a filler");
+                out.write_at(self.base + offset, spare)?;
             }
         }
-        table.resize(geometry.table_len() as usize, 0);
-        geometry.tables().into_iter().try_for_each(|offset| out.write_at(self.base + offset, &table))
+        for offset in geometry.tables() {
+            out.write_at(self.base + offset, &table)?;
+        }
+        Ok(())
     }
 }

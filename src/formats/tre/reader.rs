@@ -1,14 +1,14 @@
 //! Finding and listing the entries of an archive.
 
 use super::cipher::{self, Cipher, Ciphers, Part, Seal};
-use super::header::{Header, Metadata, Version};
+use super::header::{Compression, Header, Metadata, Version};
 use super::index::Index;
 use super::layout::HEADER_FRAME;
 use super::member::TreMember;
-use super::record::{FIXED, MAX_PROBES, ROW, Record, Row, SLOT, home_and_mark, parent_and_name, parse_slot};
+use super::record::{Effect, FIXED, Record, Row, SLOT, Slot, parent_and_name};
 use super::volume::Volume;
-use crate::formats::Prefetch;
-use crate::formats::{Archive, Entry, Member, Visit};
+use crate::formats::codec::Codec;
+use crate::formats::{Archive, Entry, Member, Patch, Prefetch, Visit};
 use crate::name::{self, Case, Query};
 use crate::os::{Times, prefetch};
 use crate::source::Source;
@@ -23,20 +23,30 @@ pub struct Tre {
 }
 
 impl Tre {
-    /// Reads the header, with whichever registered cipher fits it.
+    /// Reads the header, with whichever of `ciphers` fits it.
     pub fn open(volume: Volume, ciphers: &Ciphers) -> Result<Self> {
-        let mut frame = volume.frame(HEADER_FRAME)?;
-        frame.truncate(frame.len() - 4);
+        let stored = volume.frame_content(HEADER_FRAME)?;
         let (seal, plain) = match volume.cipher_id() {
-            Some(id) => unlock(&volume, ciphers, id, &frame).map(|(seal, plain)| (Some(seal), plain))?,
-            None => (None, frame),
+            Some(id) => {
+                let (seal, plain) = decrypt_header(&volume, ciphers, id, &stored)?;
+                (Some(seal), plain)
+            }
+            None => (None, stored),
         };
-        if let Some(required) = Header::required_version(&plain).filter(|&required| required > Version::current()) {
+        if let Some(required) = Header::required_version(&plain)
+            && required > Version::current()
+        {
             let cause = format!("requires ppfile {required} or newer, and this is {}", Version::current());
             return Err(Error::new(libc::ENOTSUP, volume.source.name(), cause));
         }
-        let header = Header::parse(&plain).ok_or_else(|| volume.damaged("the header is inconsistent"))?;
+        let header =
+            Header::parse(&plain, volume.is_patch()).ok_or_else(|| volume.damaged("the header is inconsistent"))?;
         Ok(Self { index: Index::new(volume, seal), header })
+    }
+
+    /// The outer structure.
+    pub fn volume(&self) -> &Volume {
+        &self.index.volume
     }
 
     /// What the packer said about the game.
@@ -46,81 +56,160 @@ impl Tre {
 
     /// The registered cipher that opened it, with its id.
     pub fn cipher(&self) -> Option<(u32, Arc<dyn Cipher>)> {
-        self.index.volume.cipher_id().zip(self.index.seal.as_ref().map(|seal| seal.cipher.clone()))
+        let id = self.volume().cipher_id()?;
+        Some((id, self.index.seal.as_ref()?.cipher.clone()))
     }
 
-    #[inline(always)]
-    fn record(&self, at: u64) -> Result<Record> {
-        Record::parse(at as u32, &self.index.bytes(at, FIXED)?).ok_or_else(|| self.index.inconsistent())
+    /// How it was compressed. Where the header does not say, the files' codecs do.
+    pub fn compression(&self) -> Compression {
+        if let Some(compression) = self.header.compression {
+            return compression;
+        }
+        let mut readable = self.records().map_while(Result::ok);
+        if readable.any(|record| record.codec == Codec::Lz4) { Compression::Fast } else { Compression::Default }
     }
 
-    /// A record that a caller's [`Entry`] stands for, checked to lie whole among the records.
-    #[inline(always)]
-    fn whole_record(&self, at: u64) -> Result<Record> {
-        let record = self.record(at)?;
-        if record.end() <= self.header.slots_at.into() { Ok(record) } else { Err(self.index.inconsistent()) }
+    /// The paths that a patch deletes from the layers below it, whether or not it has something to put there.
+    pub fn deletions(&self) -> Result<Vec<Vec<u8>>> {
+        let mut paths = Vec::new();
+        if self.header.deletions == 0 {
+            return Ok(paths);
+        }
+        for record in self.records() {
+            let record = record?;
+            if record.effect != Effect::Adds {
+                paths.push(self.path_of(record));
+            }
+        }
+        Ok(paths)
     }
 
     #[inline]
+    fn record(&self, at: u64) -> Result<Record> {
+        let bytes = self.index.bytes(at, FIXED)?;
+        Record::parse(at as u32, &bytes).ok_or_else(|| self.index.inconsistent())
+    }
+
+    /// The record at `at`, checked to end before the hash table starts.
+    #[inline]
+    fn whole_record(&self, at: u64) -> Result<Record> {
+        let record = self.record(at)?;
+        if record.end() > self.header.slots_at.into() {
+            return Err(self.index.inconsistent());
+        }
+        Ok(record)
+    }
+
+    /// Every record in the order of the index, up to the first that cannot be read.
+    fn records(&self) -> impl Iterator<Item = Result<Record>> {
+        std::iter::successors(Some(self.whole_record(0)), |previous| {
+            let previous = previous.as_ref().ok()?;
+            let next = if previous.is_dir { previous.after_name() } else { previous.end() };
+            let is_last = next + FIXED as u64 > self.header.slots_at.into();
+            if is_last { None } else { Some(self.whole_record(next)) }
+        })
+    }
+
     fn name(&self, record: &Record) -> Result<Cow<'_, [u8]>> {
         self.index.bytes(record.name_at(), record.name_len.into())
     }
 
-    /// A record's path, for a message; as much of it as can be read.
+    /// As much of a record's path as can be read.
     pub(super) fn path_of(&self, mut record: Record) -> Vec<u8> {
         let mut path = Vec::new();
         while record.at != 0 && path.len() < name::MAX_PATH {
-            let (Ok(name), Ok(parent)) = (self.name(&record), self.record(record.parent.into())) else { break };
-            (path, record) = (name::join(&name, &path).into_owned(), parent);
+            let Ok(name) = self.name(&record) else { break };
+            path = name::join(&name, &path).into_owned();
+            let Ok(parent) = self.record(record.parent.into()) else { break };
+            record = parent;
         }
         path
     }
 
-    #[inline(never)]
-    fn folded_match(&self, at: u32, path: &[u8]) -> Result<Option<Entry>> {
-        let record = self.record(at.into())?;
-        Ok(Case::Folded.same(&self.path_of(record), path).then(|| record.entry()))
-    }
-
-    /// Whether `path` is exactly that of the record at `at`, compared from the leaf up.
-    #[inline]
-    fn is_at(&self, mut at: u32, mut path: &[u8]) -> Result<bool> {
+    /// Whether `path` is exactly that of the record at `at`. The names are compared from the last to the first.
+    fn has_path(&self, mut at: u32, mut path: &[u8]) -> Result<bool> {
         loop {
-            let gathered;
-            let (parent, name) = match parent_and_name(self.index.at_hand(at.into())) {
-                Some(found) => found,
+            let copied_name;
+            let (parent, name) = match parent_and_name(self.index.cached_from(at.into())) {
+                Some(cached) => cached,
                 None => {
                     let record = self.record(at.into())?;
-                    gathered = self.name(&record)?;
-                    (record.parent, &*gathered)
+                    copied_name = self.name(&record)?;
+                    (record.parent, &*copied_name)
                 }
             };
             match path.strip_suffix(name) {
                 Some([]) => return Ok(parent == 0),
-                Some([above @ .., b'/']) if parent != 0 => (at, path) = (parent, above),
+                Some([above @ .., b'/']) if parent != 0 => {
+                    at = parent;
+                    path = above;
+                }
                 _ => return Ok(false),
             }
         }
     }
+
+    fn slot_at(&self, number: u32) -> u64 {
+        u64::from(self.header.slots_at) + u64::from(number) * SLOT as u64
+    }
+
+    /// The entry at a path below the root, among the records whose effect `is_wanted`. An exact match wins.
+    fn search(&self, query: &Query, is_wanted: impl Fn(Effect) -> bool) -> Result<Option<Entry>> {
+        let mark = Slot::mark_of(query.hash);
+        let mut folded_match = None;
+        for number in Slot::probes(query.hash, self.header.slot_count) {
+            let slot = Slot::parse(&self.index.array(self.slot_at(number))?);
+            if slot.record == 0 {
+                break;
+            }
+            if slot.mark != mark {
+                continue;
+            }
+            let record = self.record(slot.record.into())?;
+            if !is_wanted(record.effect) {
+                continue;
+            }
+            if self.has_path(record.at, query.path)? {
+                return Ok(Some(record.entry()));
+            }
+            if query.case == Case::Folded
+                && folded_match.is_none()
+                && Case::Folded.same(&self.path_of(record), query.path)
+            {
+                folded_match = Some(record.entry());
+            }
+        }
+        Ok(folded_match)
+    }
 }
 
-fn unlock(volume: &Volume, ciphers: &Ciphers, id: u32, frame: &[u8]) -> Result<(Seal, Vec<u8>)> {
-    let (ciphers, file) = (ciphers.with_id(id), volume.source.name());
-    if ciphers.is_empty() {
+/// Tries each cipher with this `id` on the header. Gives the first that fits, and the plain header.
+fn decrypt_header(volume: &Volume, ciphers: &Ciphers, id: u32, sealed: &[u8]) -> Result<(Seal, Vec<u8>)> {
+    let file = volume.source.name();
+    let candidates = ciphers.with_id(id);
+    if candidates.is_empty() {
         return Err(cipher::missing(file, id));
     }
-    let unlocked = ciphers
-        .into_iter()
-        .filter(|cipher| cipher.tag_len() == usize::from(volume.superblock.tag_len))
-        .find_map(|cipher| {
-            let seal = Seal { cipher, salt: volume.superblock.id };
-            let plain = seal.open(Part::Header, 0, &mut frame.to_vec())?.to_vec();
-            Some((seal, plain))
-        });
-    unlocked.ok_or_else(|| match id {
+    for cipher in candidates {
+        if cipher.tag_len() != usize::from(volume.superblock.tag_len) {
+            continue;
+        }
+        let seal = Seal { cipher, salt: volume.superblock.id };
+        if let Some(plain) = seal.decrypt(Part::Header, 0, &mut sealed.to_vec()) {
+            return Ok((seal, plain.to_vec()));
+        }
+    }
+    Err(match id {
         cipher::BUILTIN => Error::new(libc::EACCES, file, "wrong key: none of the keys that were set opens it"),
         _ => Error::new(libc::EACCES, file, format!("wrong key: cipher {id} failed to decrypt the header")),
     })
+}
+
+/// Starts to fetch the first `len` of `bytes`, which lie in at most two cache lines.
+fn prefetch_start(bytes: &[u8], len: usize) {
+    for byte in [bytes.first(), bytes.get(len)].into_iter().flatten() {
+        prefetch(byte);
+    }
 }
 
 impl Archive for Tre {
@@ -129,56 +218,46 @@ impl Archive for Tre {
     }
 
     fn source(&self) -> &dyn Source {
-        &*self.index.volume.source
+        &*self.volume().source
     }
 
-    fn look_up(&self, &Query { path, hash, case }: &Query) -> Result<Option<Entry>> {
-        if path.is_empty() {
+    fn look_up(&self, query: &Query) -> Result<Option<Entry>> {
+        if query.path.is_empty() {
             return Ok(Some(self.record(0)?.entry()));
         }
-        let Header { slots_at, slot_count, .. } = self.header;
-        let (home, mark) = home_and_mark(hash, slot_count);
-        let mut folded = None;
-        for probe in 0..slot_count.min(MAX_PROBES) {
-            let slot = if probe < slot_count - home { home + probe } else { probe - (slot_count - home) };
-            let bytes = self.index.bytes(u64::from(slots_at) + u64::from(slot) * SLOT as u64, SLOT)?;
-            let Some((slot_mark, at @ 1..)) = bytes.first_chunk().map(parse_slot) else { break };
-            if slot_mark != mark {
-                continue;
-            }
-            if self.is_at(at, path)? {
-                return Ok(Some(self.record(at.into())?.entry()));
-            }
-            if case == Case::Folded && folded.is_none() {
-                folded = self.folded_match(at, path)?;
-            }
-        }
-        Ok(folded)
+        self.search(query, |effect| effect != Effect::Deletes)
     }
 
     fn prefetch(&self, hash: u64, step: Prefetch) {
-        let (home, mark) = home_and_mark(hash, self.header.slot_count);
-        let slots = self.index.at_hand(u64::from(self.header.slots_at) + u64::from(home) * SLOT as u64);
-        let wanted = if step == Prefetch::Record {
-            let mut near = slots.as_chunks().0.iter().take(8).map(parse_slot);
-            near.find(|slot| slot.0 == mark).map_or(&[][..], |slot| self.index.at_hand(slot.1.into()))
-        } else {
-            slots
-        };
-        wanted.first().inspect(|byte| prefetch(*byte));
-        wanted.get(if step == Prefetch::Record { 80 } else { 24 }).inspect(|byte| prefetch(*byte));
+        let home = Slot::home_of(hash, self.header.slot_count);
+        let slots = self.index.cached_from(self.slot_at(home));
+        match step {
+            Prefetch::Slot => prefetch_start(slots, 3 * SLOT),
+            Prefetch::Record => {
+                let mut nearest = slots.as_chunks().0.iter().take(8).map(Slot::parse);
+                if let Some(slot) = nearest.find(|slot| slot.mark == Slot::mark_of(hash)) {
+                    // This covers a name of usual length and the first row.
+                    prefetch_start(self.index.cached_from(slot.record.into()), FIXED + 32);
+                }
+            }
+        }
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {
         let dir = self.whole_record(dir.id)?;
+        if !dir.is_dir {
+            return Ok(());
+        }
         let mut at = dir.after_name();
-        while dir.is_dir && at < dir.end() {
+        while at < dir.end() {
             let child = self.record(at)?;
             let name = self.name(&child)?;
             if child.parent != dir.at || child.end() > dir.end() || !name::is_component(&name) {
                 return Err(self.index.inconsistent());
             }
-            visit(&name, &child.entry())?;
+            if child.effect != Effect::Deletes {
+                visit(&name, &child.entry())?;
+            }
             at = child.end();
         }
         Ok(())
@@ -203,10 +282,37 @@ impl Archive for Tre {
         Ok(self.record(entry.id)?.times)
     }
 
+    fn permissions(&self, entry: &Entry) -> Result<Option<u32>> {
+        Ok(self.record(entry.id)?.executable.then_some(0o755))
+    }
+
+    fn patch(&self) -> Option<&Patch> {
+        self.header.patch.as_ref()
+    }
+
+    fn deletes(&self, query: &Query) -> Result<bool> {
+        if self.header.deletions == 0 {
+            return Ok(false);
+        }
+        let mut query = *query;
+        while !query.path.is_empty() {
+            if self.search(&query, |effect| effect != Effect::Adds)?.is_some() {
+                return Ok(true);
+            }
+            let (parent, _) = name::split_last(query.path);
+            query = Query::new(parent, query.case);
+        }
+        Ok(false)
+    }
+
+    fn identity(&self) -> Option<[u8; 16]> {
+        Some(self.header.identity.unwrap_or(self.volume().superblock.id))
+    }
+
     fn stored_size(&self, file: &Entry) -> Result<u64> {
         let record = self.whole_record(file.id)?;
         let Some(last) = record.blocks().checked_sub(1) else { return Ok(0) };
-        Ok(self.index.bytes(record.row_at(last), ROW)?.first_chunk().map_or(0, |row| Row::parse(row).end))
+        Ok(Row::parse(&self.index.array(record.row_at(last))?).end)
     }
 
     fn properties(&self) -> Vec<(String, String)> {
@@ -214,6 +320,6 @@ impl Archive for Tre {
     }
 
     fn is_current(&self) -> bool {
-        self.index.volume.is_current()
+        self.volume().is_current()
     }
 }

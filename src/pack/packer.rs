@@ -1,0 +1,198 @@
+//! The last steps of every job: giving each item its attributes, and replacing the archive.
+
+use super::input::{Filter, Input, Item};
+use super::tree::Tree;
+use super::{Observer, Options, source_date_epoch};
+use crate::formats::tre::{self, Compression, Content, Effect, NewEntry, Origin, Plan, Settings, Totals, Volume};
+use crate::name::{self, Shown};
+use crate::os::{self, SECOND, Times};
+use crate::source::{Replacement, Source};
+use crate::{Error, Result};
+use std::io::Read;
+use std::sync::Arc;
+
+/// The archive that is being written. While this exists, no other writer replaces that file.
+pub(super) struct Target<'a> {
+    out: Replacement,
+    path: &'a [u8],
+    options: &'a Options,
+    observer: &'a dyn Observer,
+}
+
+impl<'a> Target<'a> {
+    /// Waits for other writers of `path`.
+    pub fn new(path: &'a [u8], options: &'a Options, observer: &'a dyn Observer) -> Result<Self> {
+        if options.never.iter().any(|key| is_same_file(key, path)) {
+            return Err(Error::new(libc::EEXIST, path, "it is a key file, which is never replaced"));
+        }
+        Ok(Self { out: Replacement::new(path)?.force(options.force), path, options, observer })
+    }
+
+    /// The file that is being replaced, if there is one.
+    pub fn old(&self) -> Result<Option<Arc<dyn Source>>> {
+        self.out.old()
+    }
+
+    /// Leaves out what the options say, and the archive itself.
+    pub fn filter(&self) -> Filter<'a> {
+        let mut never: Vec<_> = self.options.never.iter().map(Vec::as_slice).collect();
+        never.push(self.path);
+        Filter { exclude: &self.options.exclude, never, observer: self.observer }
+    }
+
+    /// Fails unless the old file is of the kind that `settings` describe. A patch cannot stand in for its base.
+    fn check_old_file(&self, settings: &Settings) -> Result<()> {
+        let Some(old) = self.old()? else { return Ok(()) };
+        let volume = Volume::find(&old).ok().flatten().filter(|volume| volume.extent().start == 0);
+        if settings.patch.is_some() {
+            self.out.require_kind("a patch", |_| volume.as_ref().is_some_and(Volume::is_patch))?;
+        } else {
+            let has_magic = old.read_array(0).is_ok_and(|start| start == *tre::MAGIC);
+            self.out.require_kind("a .tre archive", |_| has_magic || volume.is_some())?;
+        }
+        let was_encrypted = volume.is_some_and(|volume| volume.cipher_id().is_some());
+        if was_encrypted && settings.cipher.is_none() && !self.options.decrypt {
+            self.observer.warn(&Error::invalid(self.path, "the old archive was encrypted, and the new one is not"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether two real paths lead to one file.
+pub(super) fn is_same_file(a: &[u8], b: &[u8]) -> bool {
+    match (os::status(a), os::status(b)) {
+        (Ok(a), Ok(b)) => a.id == b.id,
+        _ => false,
+    }
+}
+
+/// The attributes that an entry passes on to what it holds.
+#[derive(Clone, Copy)]
+struct Attributes {
+    compressed: bool,
+    encrypted: bool,
+}
+
+/// Plans and writes one archive.
+pub(super) struct Packer<'a> {
+    target: Target<'a>,
+    settings: Settings,
+    plan: Plan,
+    compression: Compression,
+    /// Whether items keep the "compressed" attribute that they have in their archive.
+    keeps_compressed: bool,
+    epoch: Option<i64>,
+    /// Those of each directory above the next item, from the root down.
+    attributes: Vec<Attributes>,
+}
+
+impl<'a> Packer<'a> {
+    /// Compresses as the archive `model` is compressed, unless there is none or the options choose otherwise.
+    pub fn new(target: Target<'a>, settings: Settings, model: Option<&tre::Tre>) -> Result<Self> {
+        target.check_old_file(&settings)?;
+        let model = model.filter(|_| !target.options.chooses_compression());
+        let compression = model.map_or(target.options.compression, tre::Tre::compression);
+        Ok(Self {
+            target,
+            settings,
+            plan: Plan::new(compression),
+            compression,
+            keeps_compressed: model.is_some(),
+            epoch: source_date_epoch()?,
+            attributes: Vec::new(),
+        })
+    }
+
+    /// Adds the next item, in the order of [`Input::list`].
+    pub fn add(&mut self, path: &[u8], item: Item) -> Result<()> {
+        self.attributes.truncate(name::components(path).count());
+        let attributes = Attributes { compressed: self.compresses(path, &item), encrypted: self.encrypts(path, &item) };
+        self.attributes.push(attributes);
+        if attributes.compressed
+            && let Some(feature) = self.compression.codec().missing_feature()
+        {
+            return Err(Error::not_built(self.target.path, feature));
+        }
+        let times = match self.epoch {
+            // Copying a file changes its other two times, so a reproducible archive cannot keep them.
+            Some(epoch) => Times::all(item.times.modified.min(epoch.saturating_mul(SECOND))),
+            None => item.times,
+        };
+        let entry = NewEntry {
+            is_dir: item.is_dir,
+            size: item.size,
+            times,
+            compressed: attributes.compressed,
+            encrypted: attributes.encrypted,
+            executable: item.executable,
+            effect: item.effect,
+            origin: item.origin,
+        };
+        self.plan.add(path, &entry).map_err(|error| error.or_of(self.target.path))
+    }
+
+    pub fn add_tree(&mut self, tree: &Tree) -> Result<()> {
+        for (path, item) in tree.items() {
+            let is_in_excluded_dir = item.effect == Effect::Deletes && !tree.has_parent_of(path);
+            if !is_in_excluded_dir {
+                self.add(path, *item)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn compresses(&self, path: &[u8], item: &Item) -> bool {
+        let options = self.target.options;
+        if self.keeps_compressed
+            && let Some(compressed) = item.compressed
+        {
+            return compressed;
+        }
+        let inherited = self.attributes.last().map_or(!options.store, |dir| dir.compressed);
+        options.compress.matches(path, item.is_dir) || (inherited && !options.no_compress.matches(path, item.is_dir))
+    }
+
+    fn encrypts(&self, path: &[u8], item: &Item) -> bool {
+        let patterns = &self.target.options.encrypt;
+        if self.settings.cipher.is_none() {
+            return false;
+        }
+        if patterns.is_empty() {
+            // Only a file that was deliberately left in the clear stays so.
+            return item.encrypted.unwrap_or(true);
+        }
+        let inherited = self.attributes.last().is_some_and(|dir| dir.encrypted);
+        inherited || patterns.matches(path, item.is_dir)
+    }
+
+    /// Reads the files from `inputs`, and replaces the archive.
+    pub fn write(mut self, inputs: &[Input]) -> Result<Totals> {
+        let Target { out, path, observer, .. } = self.target;
+        for [first, second] in self.plan.case_twins() {
+            let first = Shown(&first);
+            let cause =
+                format!("differs from {first} only in case; on Windows and with DOS paths, one hides the other");
+            observer.warn(&Error::invalid(second, cause));
+        }
+        let totals = self.plan.totals();
+        observer.start(totals.bytes);
+        tre::write(self.plan, &self.settings, &Files { inputs, observer }, &out).map_err(|error| error.or_of(path))?;
+        out.commit()?;
+        Ok(totals)
+    }
+}
+
+struct Files<'a> {
+    inputs: &'a [Input],
+    observer: &'a dyn Observer,
+}
+
+impl Content for Files<'_> {
+    fn open(&self, origin: Origin, path: &[u8]) -> Result<Box<dyn Read + Send>> {
+        self.inputs[origin.input].open(path)
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.observer.advance(bytes);
+    }
+}
