@@ -1,0 +1,210 @@
+/* Checks what our library does differently from PhysicsFS, or in addition. It runs in a directory that fixtures.py has
+ * filled, and that also holds "two" packed as packed.tre. */
+#define _GNU_SOURCE
+#include "program_io.h"
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CHECK(condition)                                                                           \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            printf("%s:%d: %s (error %d)\n", __FILE__, __LINE__, #condition, PHYSFS_getLastErrorCode()); \
+            exit(1);                                                                               \
+        }                                                                                          \
+    } while (0)
+
+#define FAILS(call, code)                         \
+    do {                                          \
+        CHECK(!(call));                           \
+        CHECK(PHYSFS_getLastErrorCode() == code); \
+    } while (0)
+
+enum { ROOM = 1 << 20 };
+
+static size_t read_real(const char *path, char *bytes) {
+    FILE *file = fopen(path, "rb");
+    CHECK(file);
+    size_t size = fread(bytes, 1, ROOM, file);
+    fclose(file);
+    return size;
+}
+
+/* A digest of a file's bytes, or 0 if it cannot be opened. */
+static unsigned digest(const char *path) {
+    PHYSFS_File *file = PHYSFS_openRead(path);
+    if (!file) return 0;
+    unsigned char bytes[5000];
+    unsigned result = 1;
+    for (PHYSFS_sint64 count; (count = PHYSFS_readBytes(file, bytes, sizeof bytes)) > 0;)
+        for (PHYSFS_sint64 at = 0; at < count; at++) result = result * 31 + bytes[at];
+    CHECK(PHYSFS_eof(file));
+    CHECK(PHYSFS_close(file));
+    return result;
+}
+
+static void reads_tre_and_sets_a_root(void) {
+    int (*set_root)(const char *, const char *) = (int (*)(const char *, const char *))dlsym(RTLD_DEFAULT, "PHYSFS_setRoot");
+    CHECK(PHYSFS_mount("two", "loose", 0));
+    CHECK(PHYSFS_mount("packed.tre", "packed", 0));
+    CHECK(digest("loose/e/a/a") != 0);
+    CHECK(digest("packed/e/a/a") == digest("loose/e/a/a"));
+    CHECK(set_root("packed.tre", "/e/a"));
+    CHECK(digest("packed/a") == digest("loose/e/a/a"));
+    CHECK(!PHYSFS_exists("packed/e"));
+    CHECK(set_root("packed.tre", NULL));
+    CHECK(PHYSFS_exists("packed/e"));
+}
+
+static void refuses_damaged_bytes(void) {
+    static char archive[ROOM];
+    char bytes[64];
+    size_t size = read_real("known.zip", archive);
+    char *content = memmem(archive, size, "known text", 10);
+    content[3] ^= 1;
+    CHECK(PHYSFS_mountMemory(archive, size, NULL, "damaged", NULL, 0));
+    PHYSFS_File *file = PHYSFS_openRead("known");
+    CHECK(PHYSFS_readBytes(file, bytes, sizeof bytes) == -1);
+    CHECK(PHYSFS_getLastErrorCode() == PHYSFS_ERR_CORRUPT);
+}
+
+static void decodes_surrogate_pairs(void) {
+    static const PHYSFS_uint16 smile[] = {0xd83d, 0xde00, 0};
+    char utf8[8];
+    PHYSFS_utf8FromUtf16(smile, utf8, sizeof utf8);
+    CHECK(strcmp(utf8, "\xf0\x9f\x98\x80") == 0);
+}
+
+static int releases;
+
+static void count_release(void *block) { releases += block != NULL; }
+
+static void releases_memory_once(void) {
+    static char archive[ROOM];
+    size_t size = read_real("known.zip", archive);
+    FAILS(PHYSFS_mountMemory("no archive", 10, count_release, "memory", NULL, 0), PHYSFS_ERR_UNSUPPORTED);
+    CHECK(PHYSFS_mountMemory(archive, size, count_release, "memory", NULL, 0));
+    CHECK(releases == 0);
+    CHECK(PHYSFS_unmount("memory"));
+    CHECK(releases == 1);
+}
+
+static void keeps_names_inside_a_mount(void) {
+    CHECK(PHYSFS_mount("one", "m", 0));
+    FAILS(PHYSFS_exists("m/.."), PHYSFS_ERR_BAD_FILENAME);
+}
+
+static void loses_nothing(void) {
+    static char bytes[ROOM];
+    FAILS(PHYSFS_setWriteDir("own.toy"), PHYSFS_ERR_UNSUPPORTED);
+    CHECK(read_real("own.toy", bytes) > 4);
+
+    CHECK(PHYSFS_setWriteDir("saves"));
+    FAILS(PHYSFS_mkdir("a"), PHYSFS_ERR_DUPLICATE);
+    PHYSFS_File *file = PHYSFS_openWrite("buffered");
+    CHECK(PHYSFS_setBuffer(file, 100));
+    CHECK(PHYSFS_writeBytes(file, "kept", 4) == 4);
+    CHECK(PHYSFS_deinit());
+    CHECK(read_real("saves/buffered", bytes) == 4);
+    CHECK(PHYSFS_init(NULL));
+}
+
+static void needs_no_descriptor_for_a_member(void) {
+    CHECK(PHYSFS_mount("known.zip", NULL, 0));
+    int lowest_free = dup(0);
+    close(lowest_free);
+    for (int count = 0; count < 2000; count++) CHECK(PHYSFS_openRead("known"));
+    CHECK(dup(0) == lowest_free);
+}
+
+static void *read_known(void *result) {
+    *(unsigned *)result = digest("known");
+    return NULL;
+}
+
+static PHYSFS_EnumerateCallbackResult wait_for_a_reader(void *result, const char *dir, const char *name) {
+    pthread_t thread;
+    (void)dir;
+    (void)name;
+    CHECK(pthread_create(&thread, NULL, read_known, result) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(PHYSFS_unmount("known.zip"));
+    return PHYSFS_ENUM_STOP;
+}
+
+static void holds_no_lock_during_a_callback(void) {
+    unsigned result = 0;
+    CHECK(PHYSFS_mount("known.zip", NULL, 0));
+    CHECK(PHYSFS_enumerate("", wait_for_a_reader, &result));
+    CHECK(result != 0);
+}
+
+static void *read_known_often(void *expected) {
+    for (int count = 0; count < 2000; count++) CHECK(digest("known") == *(unsigned *)expected);
+    return NULL;
+}
+
+static void shares_a_stream_between_threads(void) {
+    static char archive[ROOM];
+    pthread_t threads[4];
+    size_t size = read_real("known.zip", archive);
+    CHECK(PHYSFS_mountIo(memory_io(archive, size), "stream", NULL, 0));
+    unsigned expected = digest("known");
+    CHECK(expected != 0);
+    for (int index = 0; index < 4; index++) CHECK(pthread_create(&threads[index], NULL, read_known_often, &expected) == 0);
+    for (int count = 0; count < 200; count++) {
+        CHECK(PHYSFS_mount("flat.grp", "elsewhere", 0));
+        CHECK(PHYSFS_unmount("flat.grp"));
+    }
+    for (int index = 0; index < 4; index++) CHECK(pthread_join(threads[index], NULL) == 0);
+    CHECK(PHYSFS_unmount("stream"));
+    CHECK(live_objects == 0);
+}
+
+static void lets_an_archiver_take_the_tre_extension(void) {
+    PHYSFS_Archiver archiver = toy_archiver;
+    archiver.info.extension = "tre";
+    CHECK(PHYSFS_registerArchiver(&archiver));
+    FAILS(PHYSFS_registerArchiver(&archiver), PHYSFS_ERR_DUPLICATE);
+}
+
+static atomic_int is_swapping = 1;
+
+static void *swap_link(void *unused) {
+    while (is_swapping) CHECK(renameat2(AT_FDCWD, "swapped/d", AT_FDCWD, "swapped/other", RENAME_EXCHANGE) == 0);
+    return unused;
+}
+
+static void follows_no_link_that_is_swapped_in(void) {
+    pthread_t thread;
+    CHECK(mkdir("swapped", 0700) == 0);
+    CHECK(mkdir("swapped/d", 0700) == 0);
+    CHECK(symlink("../outside", "swapped/other") == 0);
+    CHECK(PHYSFS_mount("swapped", NULL, 0));
+    CHECK(pthread_create(&thread, NULL, swap_link, NULL) == 0);
+    for (int count = 0; count < 20000; count++) CHECK(!PHYSFS_openRead("d/a"));
+    is_swapping = 0;
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+int main(void) {
+    static void (*const cases[])(void) = {
+        reads_tre_and_sets_a_root,       refuses_damaged_bytes,
+        keeps_names_inside_a_mount,      loses_nothing,
+        needs_no_descriptor_for_a_member, holds_no_lock_during_a_callback,
+        shares_a_stream_between_threads, lets_an_archiver_take_the_tre_extension,
+        follows_no_link_that_is_swapped_in, releases_memory_once,
+        decodes_surrogate_pairs,
+    };
+    FAILS(PHYSFS_openRead("a"), PHYSFS_ERR_NOT_INITIALIZED);
+    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+        CHECK(PHYSFS_init(NULL));
+        cases[index]();
+        CHECK(PHYSFS_deinit());
+    }
+    return 0;
+}
