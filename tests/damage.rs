@@ -3,71 +3,98 @@
 mod common;
 
 use common::*;
-use ppfile::formats::tre::cipher;
+use ppfile::formats::Archive;
+use ppfile::formats::tre::{Volume, cipher};
+use ppfile::os::Output;
 use ppfile::source::Source;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 const KEY: &[u8] = b"0123456789abcdef0123456789abcdef";
+const SUPERBLOCK: usize = 64;
 
-/// A game with `small` small files and one of `large` bytes.
+/// Puts a game with `small` small files and one of `large` bytes into `game`, and sets the key that is in `key`.
 fn game(small: u64, large: usize) -> (Place, Files) {
-    let (place, mut game) = (Place::new(), files([("large", &sample(0, large))]));
-    game.extend(
-        (0..small).map(|number| (format!("dir{}/file{number}", number % 3), sample(number, number as usize * 7 % 400))),
-    );
+    let mut game = files([("large", &sample(0, large))]);
+    for number in 0..small {
+        game.insert(format!("dir{}/file{number}", number % 3), sample(number, number as usize * 7 % 400));
+    }
+    let place = Place::new();
     place.put_all("game", &game);
     place.put("key", KEY);
-    ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, cipher::builtin(KEY).unwrap())).unwrap();
+    let builtin = cipher::builtin(KEY).unwrap();
+    ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, builtin.clone())).unwrap();
     (place, game)
 }
 
+/// Packs `game.tre` anew, and gives its bytes.
 fn packed(place: &Place, options: &str) -> Vec<u8> {
-    place.ok(&format!("ppak pack {options} game.tre game"));
+    place.ok(&format!("rm -f game.tre; ppak pack {options} game.tre game"));
     place.get("game.tre")
 }
 
 fn scramble(bytes: &mut [u8]) {
-    bytes.iter_mut().for_each(|byte| *byte ^= 0xa5);
+    for byte in bytes {
+        *byte ^= 0xa5;
+    }
 }
 
-/// Counts the files that read. One that does not must fail with EIO, having given only right bytes.
+/// A number of 4 bytes in the superblock.
+fn field(archive: &[u8], at: usize) -> usize {
+    u32::from_le_bytes(archive[at..at + 4].try_into().unwrap()) as usize
+}
+
+/// Whether a file reads to its end. One that does not must fail with EIO, having given only right bytes.
+fn reads_whole(archive: &Arc<dyn Archive>, name: &str, expected: &[u8]) -> bool {
+    let mut got = Vec::new();
+    let outcome = reader(archive, name)
+        .and_then(|mut reader| reader.copy_to(&mut got).map_err(|error| ppfile::Error::io("", error)));
+    assert!(expected.starts_with(&got), "{name} gave a wrong byte");
+    match &outcome {
+        Ok(()) => assert_eq!(got.len(), expected.len()),
+        Err(error) => assert_eq!(error.errno(), libc::EIO, "{error}"),
+    }
+    outcome.is_ok()
+}
+
+/// Counts the files of `game` that read whole from the archive in `source`.
 fn readable(source: &Arc<dyn Source>, game: &Files) -> usize {
     let Ok(archive) = ppfile::formats::open(source, &ppfile::vfs::options()) else { return 0 };
-    let is_whole = |(name, expected): &(&String, &Vec<u8>)| {
-        let mut got = Vec::new();
-        let outcome = reader(&archive, name)
-            .and_then(|mut reader| reader.copy_to(&mut got).map_err(|error| ppfile::Error::io("", error)));
-        assert!(expected.starts_with(&got), "{name} gave a wrong byte");
-        outcome
-            .inspect(|()| assert_eq!(got.len(), expected.len()))
-            .inspect_err(|error| assert_eq!(error.errno(), libc::EIO, "{error}"))
-            .is_ok()
-    };
-    game.iter().filter(is_whole).count()
+    game.iter().filter(|(name, expected)| reads_whole(&archive, name, expected)).count()
+}
+
+/// Flips a bit, overwrites up to 8 KiB with zeros, noise or other parts, or cuts off the end.
+fn corrupt(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
+    let at = random.usize(..bytes.len());
+    let longest = 1 << random.usize(..14);
+    let other = random.usize(..bytes.len());
+    let len = random.usize(1..=longest).min(bytes.len() - at);
+    match random.u8(..5) {
+        0 => bytes[at] ^= 1 << random.u8(..8),
+        1 => bytes[at..at + len].fill(0),
+        2 => random.fill(&mut bytes[at..at + len]),
+        3 => bytes.copy_within(other.saturating_sub(len)..other, at),
+        _ => bytes.truncate(at + 1),
+    }
 }
 
 #[test]
 fn ten_thousand_corruptions_give_no_wrong_byte() {
     let (place, game) = game(60, 70_000);
     let archives = ["", "--store", "--fast", "--key-file key", "--parity 20"].map(|options| packed(&place, options));
-    let mut hurt = 0;
+    let mut with_losses = 0;
     for seed in 0..10_000 {
-        let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), archives[seed as usize % 5].clone());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut bytes = archives[seed as usize % archives.len()].clone();
         for _ in 0..random.usize(1..4) {
-            let (at, most) = (random.usize(..bytes.len()), 1 << random.usize(..14));
-            let (from, len) = (random.usize(..bytes.len()), random.usize(1..=most).min(bytes.len() - at));
-            match random.u8(..5) {
-                0 => bytes[at] ^= 1 << random.u8(..8),
-                1 => bytes[at..at + len].fill(0),
-                2 => random.fill(&mut bytes[at..at + len]),
-                3 => bytes.copy_within(from.saturating_sub(len)..from, at),
-                _ => bytes.truncate(at + 1),
-            }
+            corrupt(&mut bytes, &mut random);
         }
-        hurt += usize::from(readable(&source(&bytes), &game) < game.len());
+        if readable(&source(&bytes), &game) < game.len() {
+            with_losses += 1;
+        }
     }
-    assert!((3000..9000).contains(&hurt), "{hurt}");
+    assert!((3000..9000).contains(&with_losses), "{with_losses}");
 }
 
 #[test]
@@ -76,15 +103,15 @@ fn either_end_and_either_index_can_be_lost() {
         let (place, game) = game(small, large);
         for options in ["--store", "--key-file key"] {
             let whole = packed(&place, options);
-            let index = u32::from_le_bytes(whole[36..40].try_into().unwrap()) as usize;
-            let second = whole.len() - 64 - index;
+            let index_len = field(&whole, 36);
+            let second_end = whole.len() - SUPERBLOCK;
             // In the tiny archives, the first 4 KiB hold the one file that is not empty.
             let lost_in_front = usize::from(large == 10);
             for (range, lost) in [
                 (0..4096, lost_in_front),
                 (whole.len() - 4096..whole.len(), 0),
-                (64..64 + index, 0),
-                (second..second + index, 0),
+                (SUPERBLOCK..SUPERBLOCK + index_len, 0),
+                (second_end - index_len..second_end, 0),
             ] {
                 let mut bytes = whole.clone();
                 scramble(&mut bytes[range.clone()]);
@@ -104,32 +131,50 @@ fn parity_rebuilds_bursts_and_scattered_sectors_without_the_key() {
     let (place, game) = game(100, 3_000_000);
     for percent in [1, 10, 100] {
         let whole = packed(&place, &format!("--store --key-file key --parity {percent}"));
-        let (burst, mut random) = (whole.len() * percent / 200, fastrand::Rng::with_seed(percent as u64));
-        let starts = [0, whole.len() - burst].into_iter().chain((0..6).map(|_| random.usize(..whole.len() - burst)));
-        let mut cases: Vec<_> = starts.map(|start| Vec::from_iter(Some(start..start + burst))).collect();
-        cases.push((0..burst / 8192).map(|_| random.usize(..whole.len() / 512) * 512).map(|at| at..at + 512).collect());
-        for ranges in cases {
+        let check_survives = |ranges: &[Range<usize>]| {
             let mut bytes = whole.clone();
-            ranges.iter().for_each(|range| bytes[range.clone()].fill(0x55));
+            for range in ranges {
+                bytes[range.clone()].fill(0x55);
+            }
             assert_eq!(readable(&source(&bytes), &game), game.len(), "{percent}%, {ranges:?}");
             place.put("hurt.tre", bytes);
             place.exits(1, "ppak verify hurt.tre");
             place.ok("ppak repair hurt.tre; cmp hurt.tre game.tre; ppak verify hurt.tre");
+        };
+
+        let mut random = fastrand::Rng::with_seed(percent as u64);
+        let burst_len = whole.len() * percent / 200;
+        let last_start = whole.len() - burst_len;
+        let mut starts = vec![0, last_start];
+        starts.extend((0..6).map(|_| random.usize(..last_start)));
+        for start in starts {
+            let burst = start..start + burst_len;
+            check_survives(&[burst]);
         }
+
+        let disk_sectors = (0..burst_len / 8192).map(|_| random.usize(..whole.len() / 512) * 512);
+        check_survives(&disk_sectors.map(|at| at..at + 512).collect::<Vec<_>>());
     }
 }
 
+/// This makes the two checks that `ppak verify` makes, once for each byte of each archive.
 #[test]
 fn verify_notices_every_byte() {
-    let (place, _) = game(2, 100);
-    let whole = packed(&place, "--parity 1");
-    for at in (0..whole.len()).step_by(13) {
-        let mut bytes = whole.clone();
-        bytes[at] ^= 1;
-        assert!(
-            !ppfile::formats::tre::Volume::find(&source(&bytes)).unwrap().unwrap().audit().faults.is_empty(),
-            "{at}"
-        );
+    let (place, game) = game(2, 100);
+    for options in ["", "--key-file key", "--parity 1"] {
+        let mut bytes = packed(&place, options);
+        let is_intact = |bytes: &[u8]| {
+            let source = source(bytes);
+            let audit = Volume::find(&source).unwrap().unwrap().audit();
+            audit.faults.is_empty() && readable(&source, &game) == game.len()
+        };
+        assert!(is_intact(&bytes));
+        for at in 0..bytes.len() {
+            let bit = 1 << (at % 8);
+            bytes[at] ^= bit;
+            assert!(!is_intact(&bytes), "byte {at} with {options:?}");
+            bytes[at] ^= bit;
+        }
     }
 }
 
@@ -138,15 +183,17 @@ fn what_cannot_be_repaired_is_named_left_alone_and_salvaged() {
     let (place, mut game) = game(30, 500_000);
     let whole = packed(&place, "--store --name Cave --parity 2 --key-file key");
     game.remove("large");
-    let mut bytes = whole.clone();
-    scramble(&mut bytes[100_000..300_000]);
-    for bytes in [&bytes[..], &whole[..200_000]] {
+    let mut scrambled = whole.clone();
+    scramble(&mut scrambled[100_000..300_000]);
+    for bytes in [&scrambled[..], &whole[..200_000]] {
         place.put("hurt.tre", bytes);
         let damaged = &place.json("ppak verify --json --key-file key hurt.tre")["damaged"];
-        assert_eq!((damaged.as_array().unwrap().len(), &damaged[0]["name"]), (1, &"large".into()));
+        assert_eq!(damaged.as_array().unwrap().len(), 1);
+        assert_eq!(damaged[0]["name"], "large");
         place.fails("ppak repair --key-file key hurt.tre", &["lost: large", "left as it is"]);
         place.ok("ppak repair --key-file key --salvage saved.tre hurt.tre");
-        assert!(place.get("hurt.tre") == bytes && place.members("saved.tre") == game);
+        assert!(place.get("hurt.tre") == bytes);
+        assert!(place.members("saved.tre") == game);
         says(&place.ok("ppak info --key-file key saved.tre"), &["name: Cave", "cipher: 1"]);
     }
     // A download that was cut off after the data loses nothing.
@@ -155,17 +202,83 @@ fn what_cannot_be_repaired_is_named_left_alone_and_salvaged() {
     assert_eq!(place.names(""), ["game", "game.tre", "hurt.tre", "key", "saved.tre"]);
 }
 
-#[test]
-fn encrypted_blocks_cannot_change_places() {
-    let (builtin, mut data, mut tag) = (cipher::builtin(KEY).unwrap(), *b"block", [0; 16]);
-    let place = |nonce| cipher::Place { part: cipher::Part::Data, block: 0, nonce: [nonce; 24] };
-    assert!(builtin.encrypt(&place(1), &mut data, &mut tag));
-    assert!(!builtin.decrypt(&place(2), &mut data.clone(), &tag));
-    assert!(builtin.decrypt(&place(1), &mut data, &tag) && &data == b"block");
+/// Changes the last 4 of `bytes` so that their CRC-32 becomes `wanted`, which anyone can do without a key.
+fn force_checksum(bytes: &mut [u8], wanted: u32) {
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    // Running the CRC backwards over 32 bits gives the state that it must have once the last 4 bytes are mixed in.
+    let mut state = !wanted;
+    for _ in 0..32 {
+        state = if state >> 31 == 1 { (state ^ POLYNOMIAL) << 1 | 1 } else { state << 1 };
+    }
+    let (rest, last) = bytes.split_last_chunk_mut().unwrap();
+    *last = (state ^ !crc32fast::hash(rest)).to_le_bytes();
+    assert_eq!(crc32fast::hash(bytes), wanted);
 }
 
-/// Fails the read that finds the count at 0.
-struct Flaky(Arc<dyn Source>, AtomicI64);
+/// The built-in cipher with 4 more bytes of tag, which it ignores. They let a moved block pass its new place's checksum.
+struct WithSlack(Arc<dyn cipher::Cipher>);
+
+impl cipher::Cipher for WithSlack {
+    fn tag_len(&self) -> usize {
+        20
+    }
+
+    fn encrypt(&self, place: &cipher::Place, data: &mut [u8], tag: &mut [u8]) -> bool {
+        self.0.encrypt(place, data, &mut tag[..16])
+    }
+
+    fn decrypt(&self, place: &cipher::Place, data: &mut [u8], tag: &[u8]) -> bool {
+        self.0.decrypt(place, data, &tag[..16])
+    }
+}
+
+struct Silent;
+
+impl ppfile::pack::Observer for Silent {
+    fn warn(&self, _warning: &ppfile::Error) {}
+}
+
+#[test]
+fn encrypted_blocks_cannot_change_places() {
+    const CIPHER_ID: u32 = 256;
+    const BLOCK: usize = 32 << 10;
+    const SEAL: usize = 4 + 20;
+    let cipher = Arc::new(WithSlack(cipher::builtin(KEY).unwrap()));
+    ppfile::vfs::change_options(|options| options.ciphers.add(CIPHER_ID, cipher.clone())).unwrap();
+
+    let place = Place::new();
+    place.put_all("game", &files([("a", &sample(1, 2 * BLOCK)), ("b", &sample(2, BLOCK))]));
+    let [archive, other_archive] = ["one.tre", "two.tre"].map(|name| {
+        let options =
+            ppfile::pack::Options { cipher: Some((CIPHER_ID, cipher.clone())), store: true, ..Default::default() };
+        let input = ppfile::pack::Input::at(&bytes_of(&place.path("game"))).unwrap();
+        ppfile::pack::pack(&bytes_of(&place.path(name)), &[input], &options, &Silent).unwrap();
+        place.get(name)
+    });
+    // Before the data lie the header and the one page of the index, each with a seal and a checksum.
+    let data_start = SUPERBLOCK + field(&archive, 32) + field(&archive, 36) + 2 * (SEAL + 4);
+    let block = |number: usize| data_start + number * (BLOCK + SEAL)..data_start + (number + 1) * (BLOCK + SEAL);
+    let read_with_first_block = |moved: &[u8]| {
+        let mut bytes = archive.clone();
+        bytes[block(0)].copy_from_slice(moved);
+        force_checksum(&mut bytes[block(0)], crc32fast::hash(&archive[block(0)]));
+        read(&open(&bytes).unwrap(), "a")
+    };
+
+    assert!(read_with_first_block(&archive[block(0)]).unwrap() == sample(1, 2 * BLOCK));
+    let of_same_file = &archive[block(1)];
+    let of_other_file = &archive[block(2)];
+    let of_other_archive = &other_archive[block(0)];
+    for moved in [of_same_file, of_other_file, of_other_archive] {
+        says(&read_with_first_block(moved).unwrap_err().to_string(), &["the cipher rejected a block"]);
+    }
+}
+
+/// A source of which one read fails.
+struct Flaky {
+    bytes: Arc<dyn Source>,
+    reads_before_failure: AtomicI64,
+}
 
 impl Source for Flaky {
     fn name(&self) -> &[u8] {
@@ -173,15 +286,14 @@ impl Source for Flaky {
     }
 
     fn size(&self) -> u64 {
-        self.0.size()
+        self.bytes.size()
     }
 
-    fn read_into<'a>(&self, offset: u64, into: &'a mut ppfile::os::Output) -> ppfile::Result<&'a mut [u8]> {
-        if self.1.fetch_sub(1, Relaxed) == 0 {
-            Err(ppfile::Error::os(libc::EIO, "flaky"))
-        } else {
-            self.0.read_into(offset, into)
+    fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> ppfile::Result<&'a mut [u8]> {
+        if self.reads_before_failure.fetch_sub(1, Relaxed) == 0 {
+            return Err(ppfile::Error::os(libc::EIO, "flaky"));
         }
+        self.bytes.read_into(offset, into)
     }
 }
 
@@ -190,10 +302,12 @@ fn a_tre_gets_past_any_one_failed_read() {
     let (place, game) = game(60, 600_000);
     let bytes = source(&packed(&place, "--store"));
     for nth in 0.. {
-        let flaky = Arc::new(Flaky(bytes.clone(), nth.into()));
+        let flaky = Arc::new(Flaky { bytes: bytes.clone(), reads_before_failure: nth.into() });
         assert_eq!(readable(&(flaky.clone() as _), &game), game.len(), "read {nth}");
-        if flaky.1.load(Relaxed) >= 0 {
-            return assert!(nth > 60);
+        let no_read_failed = flaky.reads_before_failure.load(Relaxed) >= 0;
+        if no_read_failed {
+            assert!(nth > 60);
+            break;
         }
     }
 }
@@ -203,13 +317,15 @@ fn a_tre_gets_past_any_one_failed_read() {
 #[ignore = "needs strace"]
 fn a_failure_or_a_kill_at_any_point_loses_nothing() {
     let (place, _) = game(3, 20_000);
-    let mut hurt = packed(&place, "--parity 10");
+    let whole = packed(&place, "--parity 10");
+    let mut hurt = whole.clone();
     scramble(&mut hurt[5000..5100]);
-    let (story, script) =
-        (std::fs::read(project("tests/data/tads/embedded.t3")).unwrap(), b"puts 1\n__END__\n--- {}\n");
+    let story = std::fs::read(project("tests/data/tads/embedded.t3")).unwrap();
+    let script = b"puts 1\n__END__\n--- {}\n";
     let commands = [
         ("pack --parity 10 old game", &hurt[..]),
         ("repair old", &hurt),
+        ("rm old large", &whole),
         ("add old game", &story),
         ("rm old title.png", &story),
         ("embed old game", script),
@@ -241,5 +357,6 @@ fn a_full_disk_leaves_the_old_archive() {
     let (place, _) = game(3, 200_000);
     let old = packed(&place, "");
     place.fails("trap '' XFSZ; ulimit -f 64; ppak pack --store game.tre game", &["game.tre: File too large"]);
-    assert!(place.get("game.tre") == old && place.names("") == ["game", "game.tre", "key"]);
+    assert!(place.get("game.tre") == old);
+    assert_eq!(place.names(""), ["game", "game.tre", "key"]);
 }

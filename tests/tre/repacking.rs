@@ -1,0 +1,89 @@
+//! Packing from an archive, and over an existing file.
+
+use super::*;
+use common::{files, source};
+use ppfile::formats::tre::Volume;
+use ppfile::pack::Patterns;
+
+pub fn parity(place: &Place, name: &str) -> u8 {
+    Volume::find(&source(&place.get(name))).unwrap().unwrap().parity_percent()
+}
+
+/// Packs `game.tre` with parity and a name, and with only `secret.txt` encrypted.
+pub fn protected_game() -> Place {
+    let place = Place::new();
+    place.put_all("game", &files([("secret.txt", b"the butler"), ("rooms/hall", b"in the open")]));
+    let options = Options {
+        metadata: vec![("name".into(), "Cave".into())],
+        cipher: set_key(),
+        encrypt: Patterns::new(["*.txt"]).unwrap(),
+        parity_percent: Some(7),
+        store: true,
+        ..Options::default()
+    };
+    pack_with(&place, "game.tre", &["game"], &options).unwrap();
+    place
+}
+
+/// Checks that the archive has the header and the protection of [`protected_game`].
+#[track_caller]
+pub fn assert_protected(place: &Place, name: &str) {
+    assert_eq!(parity(place, name), 7);
+    assert!(entry(place, name, "secret.txt").encrypted);
+    assert!(!entry(place, name, "rooms/hall").encrypted);
+    assert!(archive(place, name).properties().contains(&("name".into(), "Cave".into())));
+}
+
+#[test]
+fn protection_is_kept_unless_it_is_dropped() {
+    let place = protected_game();
+    pack(&place, "game.tre", &["game.tre"]).unwrap();
+    assert_protected(&place, "game.tre");
+
+    let with_key = Options { cipher: set_key(), ..Options::default() };
+    pack_with(&place, "keyed.tre", &["game.tre"], &with_key).unwrap();
+    assert_protected(&place, "keyed.tre");
+
+    pack::salvage(&real_path(&place, "saved.tre"), &source(&place.get("game.tre")), &with_key, &Strict).unwrap();
+    assert_protected(&place, "saved.tre");
+
+    let dropping = Options { decrypt: true, parity_percent: Some(0), ..with_key };
+    pack_with(&place, "plain.tre", &["game.tre"], &dropping).unwrap();
+    assert_eq!(parity(&place, "plain.tre"), 0);
+    assert!(!entry(&place, "plain.tre", "secret.txt").encrypted);
+    assert_eq!(place.members("plain.tre"), place.members("game.tre"));
+}
+
+#[test]
+fn only_a_tre_is_replaced_and_never_a_key() {
+    let place = protected_game();
+    place.put("notes", "notes");
+    place.put("key", [7; 32]);
+    place.put("plug-in key", "of any length");
+    place.put("program", [b"code", &place.get("game.tre")[..]].concat());
+    let forcing = Options { force: true, never: vec![real_path(&place, "plug-in key")], ..Options::default() };
+
+    for name in ["notes", "program"] {
+        refused(pack(&place, name, &["game"]), libc::EEXIST, &[name, "not a .tre"]);
+    }
+    assert_eq!(place.get("notes"), b"notes");
+    for name in ["key", "plug-in key"] {
+        refused(pack_with(&place, name, &["game"], &forcing), libc::EEXIST, &["never replaced"]);
+    }
+    pack_with(&place, "notes", &["game"], &forcing).unwrap();
+    assert_eq!(place.members("notes"), place.members("game.tre"));
+}
+
+#[test]
+#[ignore = "needs zip"]
+fn a_zip_of_one_folder_gives_that_folders_tree() {
+    let place = Place::new();
+    let game = files([("title", b"Cave"), ("data/inner", b"inner")]);
+    place.put_all("data", &game);
+    place.put("__MACOSX/data/._title", "litter");
+    place.ok("zip -qr data.zip data __MACOSX; zip -qr other.zip data");
+    pack(&place, "data.tre", &["data.zip"]).unwrap();
+    assert_eq!(place.members("data.tre"), game);
+    pack(&place, "other.tre", &["other.zip"]).unwrap();
+    assert_eq!(place.members("other.tre")["data/title"], b"Cave");
+}
