@@ -91,7 +91,7 @@ static void writing_never_loses_packed_content(void) {
     FAILS(ppfopen("save/slots/one", "r+"), NULL, EROFS);
     FAILS(ppfopen("save/slots/one", "a"), NULL, EROFS);
     FAILS(ppfopen("save/slots/one", "wx"), NULL, EEXIST);
-    FAILS(ppfopen("save/slots", "w"), NULL, EISDIR);
+    FAILS(ppfopen("save/slots", "r+"), NULL, EISDIR);
     FAILS(ppfopen("save/other/one", "w"), NULL, ENOENT);
     FAILS(ppfopen("save/slots/two", "r+"), NULL, ENOENT);
     const char *modes[] = {"w", "a", "r+"};

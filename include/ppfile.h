@@ -30,6 +30,12 @@ struct dirent;
 #include <dirent.h>
 #endif
 
+/* The DLL shares errno, FILE and malloc with programs on the Universal C Runtime. /MT and /MDd have a runtime of their
+ * own, so they do not link. A program that uses none of the three with ppfile can define PPFILE_ANY_RUNTIME. */
+#if defined(_MSC_VER) && (!defined(_DLL) || defined(_DEBUG)) && !defined(PPFILE_ANY_RUNTIME)
+#pragma comment(linker, "/include:ppfile_needs_the_MD_runtime")
+#endif
+
 /**
  * `ppStat.type`: a regular file.
  */
@@ -814,6 +820,19 @@ int ppf_mount_self(const char *dir);
  * It starts off, unless `PPFILE_DOS_PATHS=1` is in the environment. On Windows it is always on.
  */
 int ppf_set_dos_paths(int on);
+
+/**
+ * With 1, trusts what has been seen of the disk and of the working directory, until `ppf_refresh` or `ppf_seal(0)`.
+ *
+ * Opening a member then takes no system call. Real files still win, and what the program writes through this library
+ * still shows. `PPFILE_SEAL=1` in the environment seals from the start.
+ */
+void ppf_seal(int sealed);
+
+/**
+ * Makes a sealed tree look at the disk again: after `chdir`, say, or after a mod has been installed.
+ */
+void ppf_refresh(void);
 
 /**
  * All of a file, checked, until `ppf_unload`. NULL on failure.

@@ -2,6 +2,7 @@
 
 use crate::name::Shown;
 use crate::os;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::{fmt, io};
 
@@ -15,7 +16,8 @@ pub struct Error(Box<Inner>);
 #[derive(Clone, Debug)]
 struct Inner {
     errno: i32,
-    file: Vec<u8>,
+    /// A miss is common, so a name of the usual length needs no allocation of its own.
+    file: SmallVec<[u8; 96]>,
     /// Empty for "whatever `errno` means". Misses are common, so their text is made only on demand.
     cause: Cow<'static, str>,
 }
@@ -23,7 +25,7 @@ struct Inner {
 impl Error {
     /// A failure with a cause of our own wording.
     pub fn new(errno: i32, file: impl AsRef<[u8]>, cause: impl Into<Cow<'static, str>>) -> Self {
-        Self(Box::new(Inner { errno, file: file.as_ref().to_vec(), cause: cause.into() }))
+        Self(Box::new(Inner { errno, file: SmallVec::from_slice(file.as_ref()), cause: cause.into() }))
     }
 
     /// A failure that `errno` describes.
@@ -80,7 +82,7 @@ impl Error {
 
     /// The same failure, said of the member `name` of its file.
     pub fn in_member(mut self, name: &[u8]) -> Self {
-        self.0.file = [&self.0.file, b": ".as_slice(), name].concat();
+        self.0.file = [&self.0.file, b": ".as_slice(), name].concat().into();
         self
     }
 }

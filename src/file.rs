@@ -1,6 +1,5 @@
 //! The safe Rust interface to a file.
 
-use crate::error::Context;
 use crate::stream::Reader;
 use crate::vfs::{self, Served};
 use crate::{Result, os};
@@ -20,13 +19,16 @@ use std::path::Path;
 pub struct File(Served<BufReader<std::fs::File>, Reader>);
 
 impl File {
-    /// Opens `path` as `ppfopen(path, "rb")` does.
+    /// Opens `path` as `ppfopen(path, "rb")` does, except that a directory is refused at once.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let real = |path: &[u8]| std::fs::File::open(os::path_of(path)).about(path);
-        Ok(Self(match vfs::open_with(&os::bytes_of(path.as_ref()), real)? {
+        vfs::default_tree().open(&os::bytes_of(path.as_ref())).map(Self::new)
+    }
+
+    pub(crate) fn new(served: Served<std::fs::File, Reader>) -> Self {
+        Self(match served {
             Served::Real(file) => Served::Real(BufReader::new(file)),
-            Served::Packed(reader) => Served::Packed(reader?),
-        }))
+            Served::Packed(reader) => Served::Packed(reader),
+        })
     }
 
     /// Whether it comes from an archive.

@@ -29,6 +29,42 @@ impl Case {
             self.same(first, wanted).then_some(rest)
         })
     }
+
+    /// Whether `a` and `b` are the same name. Where case is ignored, so is the composition of accents.
+    #[inline]
+    pub fn same_spelling(self, a: &[u8], b: &[u8]) -> bool {
+        self.same(a, b) || (self == Self::Folded && !a.is_ascii() && fold(&composed(a)) == fold(&composed(b)))
+    }
+}
+
+/// `name` with its accents composed (Unicode's NFC), if it is UTF-8.
+fn composed(name: &[u8]) -> Cow<'_, [u8]> {
+    #[cfg(feature = "encodings")]
+    if let Ok(text) = str::from_utf8(name) {
+        return unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().into_bytes().into();
+    }
+    name.into()
+}
+
+/// `name` with its accents decomposed (Unicode's NFD), as macOS writes it, if it is UTF-8.
+fn decomposed(name: &[u8]) -> Cow<'_, [u8]> {
+    #[cfg(feature = "encodings")]
+    if let Ok(text) = str::from_utf8(name) {
+        return unicode_normalization::UnicodeNormalization::nfd(text).collect::<String>().into_bytes().into();
+    }
+    name.into()
+}
+
+/// The composed and the decomposed spelling of `name`, where they differ from it.
+pub fn normal_forms(name: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
+    let forms = (!name.is_ascii()).then(|| [composed(name), decomposed(name)]);
+    forms.into_iter().flatten().filter(move |form| **form != *name)
+}
+
+/// A hash that is the same for all spellings of a name: in any case, composed or decomposed.
+#[inline]
+pub fn spelling_hash(name: &[u8]) -> u64 {
+    if name.is_ascii() { folded_hash(name) } else { folded_hash(&composed(name)) }
 }
 
 /// Lowers the Latin, Greek and Cyrillic letters below U+0530. Archives store hashes of the result, so it never changes.
@@ -123,19 +159,10 @@ pub fn split_leaf(path: &[u8]) -> (&[u8], &[u8]) {
     path.split_at(path.len() - split_last(path).1.len())
 }
 
-/// Where the slash before the first `..` component is, looking from `from` on.
-pub fn find_climb(path: &[u8], from: usize) -> Option<usize> {
-    let mut found = memchr::memmem::find_iter(&path[from..], b"/..").map(|at| from + at);
-    found.find(|at| matches!(path.get(at + 3), None | Some(b'/')))
-}
-
-/// `path` without the `/..` at `at` and the directory that it leaves.
-pub fn climbed(path: &[u8], at: usize) -> Vec<u8> {
-    let mut left = &path[..at];
-    while let (above @ [_, ..], b"" | b".") = split_last(left) {
-        left = above;
-    }
-    [split_leaf(left).0, b".", &path[at + 3..]].concat()
+/// Whether `path` starts with a drive, as `C:` and `C:/name` do. On Windows any colon names a drive or a stream.
+pub fn has_drive(path: &[u8]) -> bool {
+    let is_drive = matches!(*path, [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+    is_drive || (cfg!(windows) && path.contains(&b':'))
 }
 
 /// Joins with one slash; either side may be empty.

@@ -1,9 +1,8 @@
-//! Mounts, and how paths are spelled.
+//! Mounts, sealing, and how paths are spelled.
 
 use super::boundary::{bytes, call, null_argument, optional, status};
-use crate::error::Context;
-use crate::source::{Bytes, FileSource, MemorySource};
-use crate::{os, vfs};
+use crate::source::{Bytes, MemorySource, Source};
+use crate::{Result, vfs};
 use libc::{c_char, c_int, c_void};
 use std::sync::Arc;
 
@@ -54,21 +53,31 @@ pub unsafe extern "C" fn ppf_mount_memory(
     release: Option<unsafe extern "C" fn(block: *mut c_void)>,
 ) -> c_int {
     // SAFETY: the caller's strings, and its block for as long as it has promised.
-    status(|| unsafe {
-        let start = Some(block.cast::<u8>()).filter(|start| !start.is_null()).ok_or_else(null_argument)?;
-        let block = Borrowed { bytes: std::slice::from_raw_parts(start, size), release };
-        vfs::mount_source(Arc::new(MemorySource::new(bytes(name)?, Bytes::new(block))), optional(dir))
-    })
+    status(|| unsafe { vfs::mount_source(memory_source(name, block, size, release)?, optional(dir)) })
+}
+
+/// The caller's block as a source. `release` is given the block once nothing needs it.
+pub(super) unsafe fn memory_source(
+    name: *const c_char,
+    block: *const c_void,
+    size: usize,
+    release: Option<unsafe extern "C" fn(block: *mut c_void)>,
+) -> Result<Arc<dyn Source>> {
+    if block.is_null() {
+        return Err(null_argument());
+    }
+    // SAFETY: the caller's string, and its block for as long as it has promised.
+    unsafe {
+        let block = Borrowed { bytes: std::slice::from_raw_parts(block.cast(), size), release };
+        Ok(Arc::new(MemorySource::new(bytes(name)?, Bytes::new(block))))
+    }
 }
 
 /// Mounts the archive that `ppak append` has added to the running program. 0 or -1. Unmount it as "self".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_mount_self(dir: *const c_char) -> c_int {
-    status(|| {
-        let program = os::executable().and_then(|path| os::open_positional(&path)).about("self")?;
-        // SAFETY: the caller's string.
-        vfs::mount_source(Arc::new(FileSource::new(program, b"self")?), unsafe { optional(dir) })
-    })
+    // SAFETY: the caller's string.
+    status(|| vfs::mount_self(unsafe { optional(dir) }))
 }
 
 /// Turns DOS-path mode on or off, and says what it was: case is ignored, and a backslash separates.
@@ -81,4 +90,25 @@ pub extern "C" fn ppf_set_dos_paths(on: c_int) -> c_int {
         vfs::set_dos_paths(on != 0);
         Ok(was.into())
     })
+}
+
+/// With 1, trusts what has been seen of the disk and of the working directory, until `ppf_refresh` or `ppf_seal(0)`.
+///
+/// Opening a member then takes no system call. Real files still win, and what the program writes through this library
+/// still shows. `PPFILE_SEAL=1` in the environment seals from the start.
+#[unsafe(no_mangle)]
+pub extern "C" fn ppf_seal(sealed: c_int) {
+    call((), || {
+        vfs::seal(sealed != 0);
+        Ok(())
+    });
+}
+
+/// Makes a sealed tree look at the disk again: after `chdir`, say, or after a mod has been installed.
+#[unsafe(no_mangle)]
+pub extern "C" fn ppf_refresh() {
+    call((), || {
+        vfs::refresh();
+        Ok(())
+    });
 }

@@ -6,11 +6,11 @@ pub(crate) mod cfile;
 pub(crate) mod cookie;
 #[cfg(feature = "zip")]
 pub(crate) mod inflate;
+pub(crate) mod notifier;
 mod output;
-#[allow(dead_code)]
 pub(crate) mod placeholder;
 pub(crate) mod scan;
-mod shared;
+pub(crate) mod shared;
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod sys;
@@ -19,7 +19,8 @@ mod sys;
 mod sys;
 
 pub use output::Output;
-pub(crate) use shared::Shared;
+#[doc(hidden)]
+pub use shared::Shared;
 pub use sys::*;
 
 use std::ffi::CStr;
@@ -81,25 +82,14 @@ pub struct Status {
 }
 
 impl Status {
-    /// Stands for a directory that does not exist. It never settles.
-    pub(crate) const NO_DIRECTORY: Self = Self {
-        id: (0, 0),
-        kind: Kind::Directory,
-        size: 0,
-        mode: 0,
-        owner: 0,
-        links: 0,
-        times: Times { changed: 0, accessed: 0, modified: 0 },
-    };
-
     /// Whether `later` is the same file in the same state.
-    #[inline(always)]
+    #[inline]
     pub fn same_state(&self, later: &Self) -> bool {
         self.same_content(later) && self.times.changed == later.times.changed && self.links == later.links
     }
 
     /// Whether `later` is the same file, not written since. Renaming and unlinking do not count.
-    #[inline(always)]
+    #[inline]
     pub fn same_content(&self, later: &Self) -> bool {
         self.id == later.id && self.size == later.size && self.times.modified == later.times.modified
     }
@@ -107,13 +97,16 @@ impl Status {
     /// Whether any change after `moment` must show in the times.
     ///
     /// File systems stamp changes with a coarse clock, so a second change within one tick of the first leaves no
-    /// trace. Whole seconds mean a coarse format. Directories like `/proc` (size 0), and FAT under Windows (no change
-    /// time), never settle.
+    /// trace. Whole seconds mean a coarse format. Some directories keep no useful time and never settle: those like
+    /// `/proc`, which have size 0, the root of a FAT volume, and all of FAT's under Windows.
     pub fn settled_at(&self, moment: i64) -> bool {
-        let tick = if self.times.changed % SECOND == 0 { 2 * SECOND + SECOND / 10 } else { SECOND * 3 / 100 };
-        let timeless =
-            if cfg!(unix) { self.kind == Kind::Directory && self.size == 0 } else { self.times.changed == 0 };
-        moment.abs_diff(self.times.changed) > tick as u64 && !timeless
+        if self.kind == Kind::Directory && (self.times.changed == 0 || (cfg!(unix) && self.size == 0)) {
+            return false;
+        }
+        // FAT under Windows has no change time, but a file's modification time does as well.
+        let stamp = if self.times.changed == 0 { self.times.modified } else { self.times.changed };
+        let tick = if stamp % SECOND == 0 { 2 * SECOND + SECOND / 10 } else { SECOND * 3 / 100 };
+        moment.abs_diff(stamp) > tick as u64
     }
 }
 
@@ -154,37 +147,24 @@ pub fn describe(errno: i32) -> String {
 }
 
 /// This thread's `errno`.
-#[inline(always)]
+#[inline]
 pub fn errno() -> i32 {
     // SAFETY: the location is valid for as long as the thread lives.
     unsafe { *errno_location() }
 }
 
 /// Sets this thread's `errno`.
-#[inline(always)]
+#[inline]
 pub fn set_errno(value: i32) {
     // SAFETY: as in `errno`.
     unsafe { *errno_location() = value }
 }
 
-/// Calls `visit` with the name, kind and inode number of all in a directory but `.` and `..`.
-pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
-    for entry in std::fs::read_dir(path_of(if path.is_empty() { b"." } else { path }))? {
-        let entry = entry?;
-        let kind = match entry.file_type() {
-            Ok(kind) if kind.is_file() => Kind::File,
-            Ok(kind) if kind.is_dir() => Kind::Directory,
-            Ok(kind) if kind.is_symlink() => Kind::Link,
-            _ => Kind::Special,
-        };
-        visit(entry.file_name().as_encoded_bytes(), kind, inode_of(&entry));
-    }
-    Ok(())
-}
-
-/// The target of a symbolic link, if `path` is one.
-pub fn read_link(path: &[u8]) -> Option<Vec<u8>> {
-    std::fs::read_link(path_of(path)).ok().map(|target| bytes_of(&target).into_owned())
+/// The absolute `/a/b` gives `/a` and `b`, and `/a` gives `/` and `a`. The root is its own parent.
+pub fn split_parent(path: &[u8]) -> (&[u8], &[u8]) {
+    let root_len = root_len(path);
+    let (parent, name) = crate::name::split_last(&path[root_len..]);
+    (&path[..root_len + parent.len()], name)
 }
 
 /// Maps part of a file. Reading the map after the file was cut short raises a signal, so only do this on request.
@@ -194,7 +174,7 @@ pub(crate) fn map(file: &File, offset: u64, len: usize) -> io::Result<memmap2::M
 }
 
 /// Whether the process is known to have one thread, so that locks can be skipped as the C library skips its own.
-#[inline(always)]
+#[inline]
 pub(crate) fn single_threaded() -> bool {
     unsafe extern "C" {
         static ppf_c_single_threaded: &'static std::sync::atomic::AtomicU8;
@@ -204,7 +184,7 @@ pub(crate) fn single_threaded() -> bool {
 }
 
 /// Starts to fetch `thing` into the CPU's cache.
-#[inline(always)]
+#[inline]
 pub(crate) fn prefetch<T>(thing: &T) {
     // SAFETY: a prefetch has no effect but on time, and every x86-64 has it.
     #[cfg(target_arch = "x86_64")]

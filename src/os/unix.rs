@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -40,21 +39,29 @@ pub fn is_plain_name(name: &[u8]) -> bool {
 
 /// The `errno` of an I/O error.
 pub fn errno_of(error: &io::Error) -> i32 {
-    error.raw_os_error().unwrap_or(if error.kind() == io::ErrorKind::InvalidInput { libc::EINVAL } else { libc::EIO })
+    error.raw_os_error().unwrap_or(match error.kind() {
+        io::ErrorKind::InvalidInput => libc::EINVAL,
+        io::ErrorKind::PermissionDenied => libc::EACCES,
+        io::ErrorKind::OutOfMemory => libc::ENOMEM,
+        _ => libc::EIO,
+    })
 }
 
-#[inline(always)]
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Directory,
+        FileType::Symlink => Kind::Link,
+        _ => Kind::Special,
+    }
+}
+
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ by platform")]
 fn convert(stat: rfs::Stat) -> Status {
     let moment = |seconds: i64, nanoseconds: i64| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
     Status {
         id: (stat.st_dev as u64, stat.st_ino as u64),
-        kind: match FileType::from_raw_mode(stat.st_mode as _) {
-            FileType::RegularFile => Kind::File,
-            FileType::Directory => Kind::Directory,
-            FileType::Symlink => Kind::Link,
-            _ => Kind::Special,
-        },
+        kind: kind_of(FileType::from_raw_mode(stat.st_mode as _)),
         size: stat.st_size as u64,
         mode: stat.st_mode as u32,
         owner: stat.st_uid,
@@ -68,12 +75,11 @@ fn convert(stat: rfs::Stat) -> Status {
 }
 
 /// `stat`.
-#[inline(always)]
 pub fn status(path: &[u8]) -> io::Result<Status> {
     Ok(convert(match path {
         // This form skips the path walk.
         #[cfg(target_os = "linux")]
-        [] => rfs::statat(rfs::CWD, c"", AtFlags::EMPTY_PATH)?,
+        [] | [b'.'] => rfs::statat(rfs::CWD, c"", AtFlags::EMPTY_PATH)?,
         #[cfg(not(target_os = "linux"))]
         [] => rfs::statat(rfs::CWD, c".", AtFlags::empty())?,
         _ => rfs::stat(path)?,
@@ -86,13 +92,90 @@ pub fn link_status(path: &[u8]) -> io::Result<Status> {
 }
 
 /// `fstat`.
-#[inline(always)]
 pub fn file_status(file: &File) -> io::Result<Status> {
     Ok(convert(rfs::fstat(file)?))
 }
 
-pub(super) fn inode_of(entry: &std::fs::DirEntry) -> u64 {
-    std::os::unix::fs::DirEntryExt::ino(entry)
+/// Calls `visit` with the name, kind and inode number of all in a directory but `.` and `..`.
+pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
+    let path = if path.is_empty() { b"." } else { path };
+    let directory = rfs::open(path, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+    let mut take = |name: &std::ffi::CStr, file_type: FileType, inode: u64| {
+        let file_type = match file_type {
+            // Some file systems keep no types in their directories.
+            FileType::Unknown => rfs::statat(&directory, name, AtFlags::SYMLINK_NOFOLLOW)
+                .map_or(FileType::Unknown, |stat| FileType::from_raw_mode(stat.st_mode as _)),
+            known => known,
+        };
+        if !matches!(name.to_bytes(), b"." | b"..") {
+            visit(name.to_bytes(), kind_of(file_type), inode);
+        }
+    };
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        let mut buffer = Vec::with_capacity(32 << 10);
+        let mut entries = rfs::RawDir::new(&directory, buffer.spare_capacity_mut());
+        while let Some(entry) = entries.next() {
+            let entry = entry?;
+            take(entry.file_name(), entry.file_type(), entry.ino());
+        }
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    for entry in rfs::Dir::read_from(&directory)? {
+        let entry = entry?;
+        take(entry.file_name(), entry.file_type(), entry.ino());
+    }
+    Ok(())
+}
+
+/// The target of a symbolic link, if `path` is one.
+pub fn read_link(path: &[u8]) -> Option<Vec<u8>> {
+    rfs::readlink(path, Vec::new()).ok().map(std::ffi::CString::into_bytes)
+}
+
+/// The other path to which `path` leads, if it is a link. `status` is what [`link_status`] has said of it.
+pub fn link_target(path: &[u8], status: &Status) -> Option<Vec<u8>> {
+    if status.kind == Kind::Link { read_link(path) } else { None }
+}
+
+/// Gives `look` the absolute path of the working directory, or `None` if it has been deleted or lies outside the root.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+#[inline]
+pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
+    let mut buffer = [std::mem::MaybeUninit::<u8>::uninit(); libc::PATH_MAX as usize];
+    // SAFETY: the kernel writes no more than the buffer holds, and says how much that was, with the NUL.
+    let path = unsafe {
+        let len = libc::syscall(libc::SYS_getcwd, buffer.as_mut_ptr(), buffer.len());
+        std::slice::from_raw_parts(buffer.as_ptr().cast::<u8>(), len.max(1) as usize - 1)
+    };
+    look(path.starts_with(b"/").then_some(path))
+}
+
+/// Gives `look` the absolute path of the working directory, or `None` if it has been deleted.
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
+    look(std::env::current_dir().ok().as_deref().map(bytes_of).as_deref())
+}
+
+/// A number that is another in a child of `fork`. It counts from the first call.
+#[inline]
+pub fn fork_count() -> u64 {
+    use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(cfg!(target_os = "emscripten"));
+    extern "C" fn in_child() {
+        COUNT.fetch_add(1, Relaxed);
+    }
+    // Two threads may both register it, which does no harm.
+    if !IS_REGISTERED.load(Relaxed) {
+        // SAFETY: the handler is a plain function of this library.
+        #[cfg(not(target_os = "emscripten"))]
+        unsafe {
+            libc::pthread_atfork(None, None, Some(in_child))
+        };
+        IS_REGISTERED.store(true, Relaxed);
+    }
+    COUNT.load(Relaxed)
 }
 
 /// `access`.
@@ -114,19 +197,6 @@ pub fn open_positional(path: &[u8]) -> io::Result<File> {
     Ok(open(OFlags::empty())?.into())
 }
 
-/// Closes a file that was kept open, unless the host has closed it for us and the number is now another file's.
-pub(crate) fn close_if_ours(file: File, id: (u64, u64)) {
-    if !file_status(&file).is_ok_and(|status| status.id == id) {
-        let _ = file.into_raw_fd();
-    }
-}
-
-/// `pread`.
-#[inline(always)]
-pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
-    Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, &mut *into, offset))?)
-}
-
 /// Writes all of `bytes` at `offset`.
 pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
@@ -143,9 +213,9 @@ pub fn is_ours(file: &Status) -> bool {
     file.owner == rustix::process::geteuid().as_raw()
 }
 
-/// Whether anyone may have put `file` into `dir`, and someone else did.
-pub fn is_planted(dir: &Status, file: &Status) -> bool {
-    dir.mode & 0o1002 == 0o1002 && !is_ours(file)
+/// Whether `dir` is like `/tmp`, where anyone may put a file that we cannot remove.
+pub fn is_open_to_all(dir: &Status) -> bool {
+    dir.mode & 0o1002 == 0o1002
 }
 
 /// Renames `from` over `to`, which others may hold open.

@@ -105,7 +105,42 @@ pub fn file_status(file: &File) -> io::Result<Status> {
     })
 }
 
-pub(super) fn inode_of(_entry: &std::fs::DirEntry) -> u64 {
+/// Calls `visit` with the name and kind of all in a directory but `.` and `..`, and with 0 for an inode number.
+pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
+    for entry in std::fs::read_dir(path_of(if path.is_empty() { b"." } else { path }))? {
+        let entry = entry?;
+        let kind = match entry.file_type() {
+            Ok(kind) if kind.is_file() => Kind::File,
+            Ok(kind) if kind.is_dir() => Kind::Directory,
+            Ok(kind) if kind.is_symlink() => Kind::Link,
+            _ => Kind::Special,
+        };
+        visit(entry.file_name().as_encoded_bytes(), kind, 0);
+    }
+    Ok(())
+}
+
+/// The target of a symbolic link, if `path` is one.
+pub fn read_link(path: &[u8]) -> Option<Vec<u8>> {
+    std::fs::read_link(path_of(path)).ok().map(|target| bytes_of(&target).into_owned())
+}
+
+/// The other path to which `path` leads, if it is a link, a junction, or a directory's short name such as `PROGRA~1`.
+pub fn link_target(path: &[u8], status: &Status) -> Option<Vec<u8>> {
+    let may_be_short = status.kind == Kind::Directory && crate::name::split_last(path).1.contains(&b'~');
+    if status.kind != Kind::Link && !may_be_short {
+        return None;
+    }
+    real_path(path).ok().filter(|real| !real.eq_ignore_ascii_case(path))
+}
+
+/// Gives `look` the absolute path of the working directory.
+pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
+    look(std::env::current_dir().ok().as_deref().map(bytes_of).as_deref())
+}
+
+/// Windows has no `fork`.
+pub fn fork_count() -> u64 {
     0
 }
 
@@ -120,9 +155,6 @@ pub fn access(path: &[u8], mode: i32) -> io::Result<()> {
 pub fn open_positional(path: &[u8]) -> io::Result<File> {
     File::open(path_of(path))
 }
-
-/// Closes a file that was kept open.
-pub(crate) fn close_if_ours(_file: File, _id: (u64, u64)) {}
 
 /// `pread`.
 pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -154,7 +186,7 @@ pub fn is_ours(_file: &Status) -> bool {
 }
 
 /// Windows has no sticky directories.
-pub fn is_planted(_dir: &Status, _file: &Status) -> bool {
+pub fn is_open_to_all(_dir: &Status) -> bool {
     false
 }
 

@@ -1,12 +1,17 @@
 //! Listing a directory of the merged tree.
 
-use super::search::{Candidate, Want, search};
-use super::{dos, names};
+use super::describing::directory_inode;
+use super::layer::Rank;
+use super::lookup::{Candidate, Whence};
+use super::names::{self, HashIndex};
+use super::open_archive::OpenArchive;
+use super::search::Want;
+use super::tree::Tree;
 use crate::Result;
 use crate::error::Context;
-use crate::name::{self, Case};
+use crate::name::{self, Case, Query};
 use crate::os::{self, Kind};
-use hashbrown::HashTable;
+use std::sync::Arc;
 
 /// One name in a directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,71 +24,135 @@ pub struct DirEntry {
     pub inode: u64,
 }
 
-/// The names so far. A directory that only one layer has is never hashed.
+/// The names of the layers so far.
 struct Merged {
     case: Case,
     entries: Vec<DirEntry>,
-    /// The entries of the layers above the current one.
-    above: HashTable<(u64, usize)>,
+    /// The entries of the layers above the current one. A directory that only one layer has is never hashed.
+    above: HashIndex,
+    above_count: usize,
+    /// The patches above the current layer, each with the directory's path in it.
+    patches: Vec<(Arc<OpenArchive>, Vec<u8>)>,
+    exists: bool,
 }
 
 impl Merged {
-    fn next_layer(&mut self) {
-        self.above.reserve(self.entries.len() - self.above.len(), |known| known.0);
-        for (number, entry) in self.entries.iter().enumerate().skip(self.above.len()) {
-            let hash = name::folded_hash(&entry.name);
-            self.above.insert_unique(hash, (hash, number), |known| known.0);
+    fn start_layer(&mut self) {
+        for (number, entry) in self.entries.iter().enumerate().skip(self.above_count) {
+            self.above.insert(name::spelling_hash(&entry.name), number as u32);
         }
+        self.above_count = self.entries.len();
     }
 
     fn has(&self, name: &[u8]) -> bool {
-        let is_it = |known: &(u64, usize)| self.case.same(&self.entries[known.1].name, name);
-        !self.above.is_empty() && self.above.find(name::folded_hash(name), is_it).is_some()
+        let is_it = |number: u32| self.case.same_spelling(&self.entries[number as usize].name, name);
+        self.above_count > 0 && self.above.get(name::spelling_hash(name)).any(is_it)
+    }
+
+    fn is_deleted(&self, name: &[u8]) -> bool {
+        let deletes = |(patch, folder): &(Arc<OpenArchive>, Vec<u8>)| {
+            patch.archive.deletes(&Query::new(&name::join(folder, name), self.case)).unwrap_or(false)
+        };
+        self.patches.iter().any(deletes)
     }
 
     fn add(&mut self, name: &[u8], kind: Kind, inode: u64) {
-        if !self.has(name) {
+        if !self.has(name) && !self.is_deleted(name) {
             self.entries.push(DirEntry { name: name.into(), kind, inode });
         }
     }
-}
 
-/// The names in `path` but `.` and `..`, each once, in no particular order.
-///
-/// An archive is listed, and so is the directory that it stands for if its suffix is a usual one. To list the others
-/// would take reading every file.
-pub fn read_dir(path: &[u8]) -> Result<Vec<DirEntry>> {
-    let (mut merged, mut exists) = (Merged { case: dos::case(), entries: Vec::new(), above: HashTable::new() }, false);
-    let outcome = search(path, Want::Directory, &mut |candidate| {
-        if !matches!(candidate, Candidate::Passed(_)) {
-            merged.next_layer();
-        }
-        match candidate {
-            Candidate::Real(path) => {
-                os::read_dir(path, |name, kind, inode| merged.add(name, kind, inode)).about(path)?
+    fn add_layer(&mut self, candidate: Candidate, whence: Whence, path: &[u8]) -> Result<()> {
+        if let Candidate::Passed(archive, folder) = candidate {
+            if archive.is_patch {
+                self.patches.push((archive.clone(), folder.into()));
             }
-            Candidate::Member(place) => place.loaded.archive.list(&place.entry, &mut |name, entry| {
-                merged.add(name, entry.kind, entry.id + 1);
+            return Ok(());
+        }
+        self.start_layer();
+        let inode_of_directory =
+            |name: &[u8]| whence.place.map_or(1, |(directory, _)| directory_inode(directory, name));
+        match candidate {
+            Candidate::Real(real_path) => {
+                os::read_dir(real_path, |name, kind, inode| self.add(name, kind, inode)).about(path)?;
+            }
+            #[cfg(feature = "private")]
+            Candidate::Confined(root, inner) => {
+                super::confined::read_dir(root, inner, |name, kind| self.add(name, kind, inode_of_directory(name)))
+                    .about(path)?;
+            }
+            Candidate::Member(archive, folder) => archive.archive.list(&folder, &mut |name, entry| {
+                let inode = if entry.kind == Kind::Directory { inode_of_directory(name) } else { entry.id + 1 };
+                self.add(name, entry.kind, inode);
                 Ok(())
             })?,
-            Candidate::TowardsMount(name) => merged.add(name, Kind::Directory, 1),
-            Candidate::Passed(_) => return Ok(false),
+            Candidate::TowardsMount(name) => self.add(name, Kind::Directory, inode_of_directory(name)),
+            Candidate::Passed(..) => {}
         }
-        exists = true;
-        Ok(false)
-    });
-    outcome.or_else(|error| if exists && error.is_absent() { Ok(()) } else { Err(error) })?;
+        self.exists = true;
+        Ok(())
+    }
+}
 
-    let archives =
-        merged.entries.iter().filter(|entry| entry.kind != Kind::Directory && names::has_usual_suffix(&entry.name));
-    let stems: Vec<_> = archives.filter_map(|entry| Some(name::stem_and_suffix(&entry.name)?.0.to_vec())).collect();
-    for stem in stems.iter().filter(|stem| name::is_component(stem)) {
-        merged.next_layer();
-        if !merged.has(stem)
-            && let Ok(info) = super::info(&name::join(path, stem))
+impl Tree {
+    /// The names in `path` but `.` and `..`, each once: those of the layer that wins first, each layer in its own order.
+    ///
+    /// An archive is listed, and so is the directory that it provides if its suffix is a usual one. To list the others
+    /// would take reading every file.
+    pub fn read_dir(&self, path: &[u8]) -> Result<Vec<DirEntry>> {
+        let settings = self.snapshot().settings.clone();
+        let mut merged = Merged {
+            case: settings.case,
+            entries: Vec::new(),
+            above: HashIndex::default(),
+            above_count: 0,
+            patches: Vec::new(),
+            exists: false,
+        };
+        let outcome = self.search(path, Want::Directory, &mut |candidate, whence| {
+            merged.add_layer(candidate, whence, path).map(|()| false)
+        });
+        if let Err(error) = outcome
+            && !(merged.exists && error.is_absent())
         {
-            merged.add(stem, info.status.kind, info.status.id.1);
+            return Err(error);
+        }
+        if !settings.is_private {
+            let is_archive = |entry: &&DirEntry| {
+                entry.kind != Kind::Directory && names::has_usual_suffix(&entry.name, &settings.archives.options)
+            };
+            let stem_of = |entry: &DirEntry| Some(name::stem_and_suffix(&entry.name)?.0.to_vec());
+            let stems: Vec<_> = merged.entries.iter().filter(is_archive).filter_map(stem_of).collect();
+            for stem in stems.iter().filter(|stem| name::is_component(stem)) {
+                merged.start_layer();
+                if !merged.has(stem)
+                    && let Ok(info) = self.info(&name::join(path, stem))
+                {
+                    merged.entries.push(DirEntry {
+                        name: stem.clone(),
+                        kind: info.status.kind,
+                        inode: info.status.id.1,
+                    });
+                }
+            }
+        }
+        Ok(merged.entries)
+    }
+
+    /// Whether a mount or an archive on the way adds names to the real directory `path`.
+    pub fn has_packed_layer(&self, path: &[u8]) -> Result<bool> {
+        let outcome = self.search(path, Want::Directory, &mut |candidate, whence| match candidate {
+            Candidate::Passed(..) => Ok(false),
+            Candidate::Real(real_path) => {
+                let own = whence.place.and_then(|(directory, _)| directory.real());
+                let is_own = own.is_none_or(|own| own.path.ends_with(real_path) || real_path == b".");
+                Ok(whence.rank != Rank::Real || !is_own)
+            }
+            _ => Ok(true),
+        });
+        match outcome {
+            Err(error) if error.is_absent() => Ok(false),
+            outcome => outcome.map(|()| true),
         }
     }
-    Ok(merged.entries)
 }

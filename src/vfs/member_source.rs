@@ -3,27 +3,27 @@
 use crate::Result;
 use crate::formats::{Archive, Entry};
 use crate::os::Output;
-use crate::os::Shared;
 use crate::source::Source;
-use crate::stream::Reader;
-use parking_lot::Mutex;
-use std::sync::Arc;
-
-/// Readers that stay ready, each with the block that it last decoded.
-const MOST_IDLE: usize = 4;
+use crate::stream::{Origin, Reader};
+use std::sync::{Arc, Mutex};
 
 pub struct MemberSource {
     archive: Arc<dyn Archive>,
     entry: Entry,
     name: Vec<u8>,
-    /// A thread takes one out to use it. The mutex is never locked; it only makes a reader `Sync` while it waits.
-    idle: Shared<Vec<Mutex<Reader>>>,
+    /// Readers that stay ready, each with the block that it last decoded. No thread ever waits for one.
+    readers: [Mutex<Option<Reader>>; 4],
 }
 
 impl MemberSource {
     pub fn new(archive: Arc<dyn Archive>, entry: Entry, name: &[u8]) -> Self {
-        Self { archive, entry, name: name.into(), idle: Shared::new(Vec::new()) }
+        Self { archive, entry, name: name.into(), readers: Default::default() }
     }
+}
+
+/// The member that a reader reads, as a source called `name`.
+pub fn member_source(origin: Origin, name: &[u8]) -> Arc<dyn Source> {
+    Arc::new(MemberSource::new(origin.archive, origin.entry, name))
 }
 
 impl Source for MemberSource {
@@ -37,21 +37,14 @@ impl Source for MemberSource {
 
     fn read_into<'a>(&self, offset: u64, into: &'a mut Output) -> Result<&'a mut [u8]> {
         (self as &dyn Source).check_range(offset, into.len() as u64)?;
-        let mut reader = match self.idle.write(Vec::pop) {
-            Some(idle) => idle.into_inner(),
-            None => Reader::new(self.archive.clone().open(&self.entry)?),
+        let mut idle = self.readers.iter().find_map(|reader| reader.try_lock().ok());
+        let mut spare = None;
+        let reader = match idle.as_deref_mut().unwrap_or(&mut spare) {
+            Some(reader) => reader,
+            empty => empty.insert(Reader::new(self.archive.clone().open(&self.entry)?)),
         };
         reader.set_position(offset);
-        let into = into.zeroed();
-        let mut done = 0;
-        while done < into.len() {
-            done += reader.read_some(&mut into[done..])?;
-        }
-        drop(self.idle.write(|idle| {
-            idle.push(Mutex::new(reader));
-            (idle.len() > MOST_IDLE).then(|| idle.remove(0))
-        }));
-        Ok(into)
+        reader.read_exact_into(into)
     }
 
     fn is_secret(&self) -> bool {

@@ -1,135 +1,95 @@
-//! Explicit mounts.
+//! What a mount is.
 
-use super::loaded::Origin;
-use super::search::{Place, Want};
-use super::{Served, cache, dos, route};
-use crate::error::Context;
-use crate::name;
-use crate::os::{self, Kind, Shared};
+use super::open_archive::{OpenArchive, Origin};
 use crate::source::Source;
-use crate::{Error, Result};
+use once_cell::race::OnceBox;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-/// What is mounted. It is named rather than held, so that a replaced archive counts from the next open.
+/// A request to make something appear in a tree.
+#[derive(Clone)]
+pub struct Mount {
+    /// What it is unmounted by, and what [`Found::mount`](super::Found::mount) calls it.
+    pub name: Vec<u8>,
+    /// What is mounted.
+    pub content: Content,
+    /// The folder inside it that is mounted. It is empty for all of it.
+    pub folder: Vec<u8>,
+    /// The directory at which it appears.
+    pub point: Vec<u8>,
+    /// Whether it wins over the mounts that are there already.
+    pub position: Position,
+}
+
+/// What is mounted.
+#[derive(Clone)]
+pub enum Content {
+    /// An archive or a directory. An archive that is replaced counts from the next open.
+    Path(Vec<u8>),
+    /// An archive in memory, in a stream or the like.
+    Source(Arc<dyn Source>),
+}
+
+/// Where a mount stands among the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// It wins over them.
+    Front,
+    /// They win over it.
+    Back,
+}
+
+/// What a mount shows. A file is named rather than held, so that its replacement counts from the next open.
+#[derive(Clone)]
 pub enum Target {
     /// A real directory, by its absolute path.
     Directory(Vec<u8>),
-    /// The directory `inner` of an archive, which lies in the one from `origin` by way of the members in `nest`.
-    Archive { origin: Origin, nest: Vec<Vec<u8>>, inner: Vec<u8> },
+    /// A real directory that no name may leave.
+    #[cfg(feature = "private")]
+    Confined(Arc<cap_std::fs::Dir>),
+    /// An archive, which lies in the one from `origin` by way of the members in `nest`.
+    Archive {
+        origin: Origin,
+        nest: Vec<Vec<u8>>,
+        /// The outermost archive once it has been opened, if its origin is a source.
+        opened: Arc<OnceBox<Arc<OpenArchive>>>,
+    },
 }
 
-pub struct Mount {
-    /// What it was called, and the absolute form of that.
-    name: Vec<u8>,
-    absolute: Vec<u8>,
+impl Target {
+    pub fn archive(origin: Origin, nest: Vec<Vec<u8>>) -> Self {
+        Self::Archive { origin, nest, opened: Arc::default() }
+    }
+}
+
+/// A mount that is part of a tree.
+#[derive(Clone)]
+pub struct Mounted {
+    pub request: Mount,
+    pub name: Arc<[u8]>,
+    /// The absolute form of its name, if that is a path.
+    pub absolute_name: Option<Vec<u8>>,
     /// The absolute path at which it appears.
     pub point: Vec<u8>,
     pub target: Target,
+    /// The folder in the target that is shown.
+    pub folder: Vec<u8>,
 }
 
-/// Oldest first.
-static MOUNTS: Shared<Vec<Arc<Mount>>> = Shared::new(Vec::new());
-/// Counts the changes that outdate every route.
-static GENERATION: AtomicU64 = AtomicU64::new(0);
+impl Mounted {
+    /// The same mount, without the archive that it has opened with the old keys.
+    pub fn reopened(&self) -> Self {
+        let mut mounted = self.clone();
+        if let Target::Archive { opened, .. } = &mut mounted.target {
+            *opened = Arc::default();
+        }
+        mounted
+    }
 
-pub fn generation() -> u64 {
-    GENERATION.load(SeqCst)
-}
-
-pub fn next_generation() -> u64 {
-    GENERATION.fetch_add(1, SeqCst)
-}
-
-pub fn snapshot() -> (u64, Vec<Arc<Mount>>) {
-    (generation(), MOUNTS.read(Vec::clone))
-}
-
-pub fn count() -> usize {
-    MOUNTS.read(Vec::len)
-}
-
-/// `dir` from the root and without links, as far as it is on the disk.
-fn absolute_dir(dir: &[u8]) -> Vec<u8> {
-    let dir = if dir.is_empty() || dir.ends_with(b"/") { dir.to_vec() } else { [dir, b"/"].concat() };
-    let real = route::deepest_real(&dir).map_or(&dir[..os::root_len(&dir)], |(real, _)| real);
-    let mut absolute = os::real_path(real).unwrap_or_else(|_| real.into());
-    for part in name::components(&dir[real.len()..]) {
-        match part {
-            b"." => {}
-            b".." => absolute.truncate(name::split_last(&absolute).0.len().max(os::root_len(&absolute))),
-            _ => absolute = name::join(&absolute, part).into_owned(),
+    /// The real file that it reads, if it is an archive in one.
+    pub fn file(&self) -> Option<&[u8]> {
+        match &self.target {
+            Target::Archive { origin: Origin::File(path), .. } => Some(path),
+            _ => None,
         }
     }
-    absolute
-}
-
-/// `path` from the root, as far as it is on the disk without links. A last component that is a link stays one.
-pub fn absolute_file(path: &[u8]) -> Vec<u8> {
-    match name::split_leaf(path) {
-        (_, b"" | b"." | b"..") => absolute_dir(path),
-        (dir, leaf) => name::join(&absolute_dir(dir), leaf).into_owned(),
-    }
-}
-
-/// Makes an archive or a directory, real or packed, appear at `dir`. Later mounts win.
-pub fn mount(path: &[u8], dir: &[u8]) -> Result<()> {
-    let real = |path: &[u8]| {
-        let status = os::status(path).about(path)?;
-        match status.kind {
-            Kind::Directory => return Ok(Target::Directory(absolute_file(path))),
-            Kind::File => cache::load_file(path, &status, true)?.ok_or_else(|| Error::os(libc::ENOENT, path))?,
-            _ => return Err(Error::invalid(path, "not a regular file or a directory")),
-        };
-        Ok(Target::Archive { origin: Origin::of_file(path), nest: Vec::new(), inner: Vec::new() })
-    };
-    let packed = |place: Option<Place>| {
-        let place = place.ok_or_else(|| Error::invalid(path, "it is only a mount point"))?;
-        let (loaded, member, entry) = (place.loaded, &place.path()[..], place.entry);
-        let nested = if entry.kind == Kind::File { loaded.nested(member, entry, true)? } else { None };
-        let (loaded, inner) = nested.as_ref().map_or((loaded, member), |nested| (nested, &[]));
-        Ok(Target::Archive { origin: loaded.origin.clone(), nest: loaded.nest.clone(), inner: inner.into() })
-    };
-    let (Served::Real(target) | Served::Packed(target)) = super::first(path, Want::Status, real, packed)?;
-    add(path, absolute_file(&dos::spelled(path)), dir, target);
-    Ok(())
-}
-
-/// Makes the archive in `source` appear at `dir`. It is unmounted by the source's name.
-pub fn mount_source(source: Arc<dyn Source>, dir: &[u8]) -> Result<()> {
-    let (id, name) = (next_generation(), source.name().to_vec());
-    cache::load_source(id, &source)?;
-    let target = Target::Archive { origin: Origin::Source(id, source), nest: Vec::new(), inner: Vec::new() };
-    add(&name, name.clone(), dir, target);
-    Ok(())
-}
-
-fn add(name: &[u8], absolute: Vec<u8>, dir: &[u8], target: Target) {
-    let mount = Arc::new(Mount { name: name.into(), absolute, point: absolute_dir(&dos::spelled(dir)), target });
-    let replaced: Vec<_> = MOUNTS.write(|mounts| {
-        let replaced =
-            mounts.extract_if(.., |old| old.absolute == mount.absolute && old.point == mount.point).collect();
-        mounts.push(mount);
-        replaced
-    });
-    if replaced.is_empty() {
-        cache::forget_routes();
-    } else {
-        cache::flush();
-    }
-}
-
-/// Undoes every mount of `path`. Files that are open stay readable.
-pub fn unmount(path: &[u8]) -> Result<()> {
-    let absolute = absolute_file(&dos::spelled(path));
-    let removed: Vec<_> = MOUNTS.write(|mounts| {
-        // After a chdir, the name that was mounted no longer spells the file.
-        let by_name = !mounts.iter().any(|mount| mount.absolute == absolute);
-        mounts.extract_if(.., |mount| if by_name { mount.name == path } else { mount.absolute == absolute }).collect()
-    });
-    if removed.is_empty() {
-        return Err(Error::new(libc::ENOENT, path, "it is not mounted"));
-    }
-    cache::flush();
-    Ok(())
 }

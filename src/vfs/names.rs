@@ -1,73 +1,91 @@
-//! The names of one directory, searchable by stem and without regard to case.
+//! The names of one directory, searchable by stem and without regard to spelling.
 
+use crate::formats::ReadOptions;
 use crate::name::{self, Case};
+use hashbrown::HashTable;
 
-/// The names, each with a NUL after it.
+const END: u32 = u32::MAX;
+
+/// Maps a hash to any number of values.
+#[derive(Default)]
+pub struct HashIndex {
+    /// Each hash, with the first link of its chain.
+    chains: HashTable<(u64, u32)>,
+    /// Each value, with the next link of its chain.
+    links: Vec<(u32, u32)>,
+}
+
+impl HashIndex {
+    pub fn insert(&mut self, hash: u64, value: u32) {
+        let chain = self.chains.entry(hash, |chain| chain.0 == hash, |chain| chain.0).or_insert((hash, END)).into_mut();
+        let link = self.links.len() as u32;
+        self.links.push((value, chain.1));
+        chain.1 = link;
+    }
+
+    /// The values for `hash`, newest first.
+    pub fn get(&self, hash: u64) -> impl Iterator<Item = u32> {
+        let mut link = self.chains.find(hash, |chain| chain.0 == hash).map_or(END, |chain| chain.1);
+        std::iter::from_fn(move || {
+            let &(value, next) = self.links.get(link as usize)?;
+            link = next;
+            Some(value)
+        })
+    }
+}
+
+/// A set of names. Each can be found by its [spelling hash](name::spelling_hash), and by that of its stem.
 #[derive(Default)]
 pub struct Names {
+    /// The names, each with a NUL after it.
     text: Vec<u8>,
-    /// Sorted. The top half of each is from the folded hash of a name's stem, and the bottom half is where it starts.
-    entries: Vec<u64>,
-    is_whole: bool,
-}
-
-fn stem_of(name: &[u8]) -> &[u8] {
-    name::stem_and_suffix(name).map_or(name, |(stem, _)| stem)
-}
-
-/// Whether archives usually have the suffix that `path` has.
-pub fn has_usual_suffix(path: &[u8]) -> bool {
-    name::stem_and_suffix(name::split_last(path).1).is_some_and(|(_, suffix)| crate::formats::is_usual_suffix(suffix))
+    /// Where each name starts in `text`.
+    index: HashIndex,
+    count: usize,
 }
 
 impl Names {
     pub fn push(&mut self, name: &[u8]) {
-        if let Ok(start) = u32::try_from(self.text.len()) {
-            self.entries.push(name::folded_hash(stem_of(name)) << 32 | u64::from(start));
-            self.text.extend_from_slice(name);
-            self.text.push(0);
+        let Ok(start) = u32::try_from(self.text.len()) else { return };
+        self.text.extend_from_slice(name);
+        self.text.push(0);
+        self.count += 1;
+        self.index.insert(name::spelling_hash(name), start);
+        if let Some((stem, _)) = name::stem_and_suffix(name) {
+            self.index.insert(name::spelling_hash(stem), start);
         }
     }
 
-    /// To be called after the last `push`.
-    pub fn finish(&mut self) {
-        self.entries.sort_unstable();
-        self.is_whole = true;
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
-        256 + self.text.capacity() + self.entries.capacity() * 8
+        self.text.len() + self.count * 80
     }
 
-    fn near(&self, stem: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let first = name::folded_hash(stem) << 32;
-        let run = self.entries[self.entries.partition_point(|&entry| entry < first)..].iter();
-        run.take_while(move |&entry| (entry ^ first) >> 32 == 0)
-            .filter_map(|&entry| self.text[entry as u32 as usize..].split(|&byte| byte == 0).next())
+    /// The names that have this spelling hash, or whose stems have it.
+    pub fn near(&self, hash: u64) -> impl Iterator<Item = &[u8]> {
+        self.index.get(hash).map(|start| {
+            let rest = &self.text[start as usize..];
+            &rest[..memchr::memchr(0, rest).unwrap_or(rest.len())]
+        })
     }
+}
 
-    /// Whether these are all the names. A directory may let us pass without letting us look.
-    pub fn is_whole(&self) -> bool {
-        self.is_whole
-    }
+/// Whether `file` is named as an archive that provides the directory `stem` would be.
+pub fn has_stem(file: &[u8], stem: &[u8], case: Case) -> bool {
+    name::stem_and_suffix(file).is_some_and(|(own, _)| case.same_spelling(own, stem))
+}
 
-    pub fn has(&self, wanted: &[u8]) -> bool {
-        self.near(stem_of(wanted)).any(|name| name == wanted)
-    }
+/// Whether archives usually have the suffix that `path` has.
+pub fn has_usual_suffix(path: &[u8], options: &ReadOptions) -> bool {
+    suffix_of(path)
+        .is_some_and(|suffix| crate::formats::is_usual_suffix(suffix) || options.custom_formats.has_suffix(suffix))
+}
 
-    /// The names that may be the archive for the directory `stem`, in the order in which they are tried.
-    pub fn with_stem(&self, stem: &[u8], case: Case) -> Vec<&[u8]> {
-        let parts = self.near(stem).filter_map(|name| Some((name, name::stem_and_suffix(name)?)));
-        let mut found: Vec<_> = parts.filter(|(_, (own, _))| case.same(own, stem)).collect();
-        found.sort_unstable_by_key(|&(name, (own, suffix))| (own != stem, !case.same(suffix, b"tre"), name));
-        found.into_iter().map(|(name, _)| name).collect()
-    }
-
-    /// The names that are `wanted` but for case: itself first, then in order.
-    pub fn spellings(&self, wanted: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let mut alike: Vec<_> = self.near(stem_of(wanted)).filter(|name| Case::Folded.same(name, wanted)).collect();
-        alike.sort_unstable_by_key(|&name| (name != wanted, name));
-        alike.into_iter()
-    }
+/// What follows the last dot in the last component of `path`.
+pub fn suffix_of(path: &[u8]) -> Option<&[u8]> {
+    name::stem_and_suffix(name::split_last(path).1).map(|(_, suffix)| suffix)
 }

@@ -126,12 +126,11 @@ pub struct RealPath {
 impl RealPath {
     /// A real file gives its own path. A member is copied, under its own name, into a private directory.
     pub fn new(path: &[u8]) -> Result<Self> {
-        let mut reader = match super::open_with(path, |path| {
-            os::status(path).about(path).map(|_| super::mounts::absolute_file(path))
-        })? {
-            Served::Real(path) => return Ok(Self { path, copy: None }),
-            Served::Packed(reader) => reader?,
-        };
+        let mut reader =
+            match super::open_with(path, |path| os::status(path).about(path).map(|_| super::absolute_file(path)))? {
+                Served::Real(path) => return Ok(Self { path, copy: None }),
+                Served::Packed(reader) => reader?,
+            };
         let spelled = name::forward_slashes(path);
         let leaf = name::split_last(&spelled).1;
         if !os::is_plain_name(leaf) {

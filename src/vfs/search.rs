@@ -1,326 +1,341 @@
-//! Walking the layers of one path, from the one that wins down.
+//! One search for a path: the real file first, then the walk and the layers, again and again until nothing is stale.
 
-use super::loaded::Loaded;
-use super::route::{Anchor, Base, Built, Layer, Route, Stage};
-use super::{cache, dos};
-use crate::formats::Entry;
-use crate::name::{self, Case, MAX_PATH, Query};
-use crate::os::{self, Kind};
-use crate::{Error, Result};
+use super::context::{Context, Settings, Step, Stop};
+use super::directory::Directory;
+use super::freshness::{Check, Reach};
+use super::layer::{PathBuffer, Rank, Supply, append};
+use super::lookup::{Candidate, Lookup, Outcome, Visitor, Whence};
+use super::open_archive::OpenArchive;
+use super::real_directory::RealDirectory;
+use super::snapshot::Snapshot;
+use super::tree::Tree;
+use super::walk;
+use crate::formats::Prefetch;
+use crate::name::{self, Case, MAX_PATH};
+use crate::{Error, Result, os};
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 
-const MOST_LINKS: usize = 40;
-/// To open a file, a larger directory is not listed just to see whether an archive makes that name a directory.
-const SMALL_DIRECTORY: u64 = 8 << 10;
-
-/// What the path is wanted for.
+/// What a path is wanted as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Want {
-    /// To open it. Little is spent on learning that it is a directory after all.
+    /// Whatever it is.
+    Anything,
+    /// A file. Nothing is spent on learning whether an archive makes the name a directory.
     File,
-    /// To learn what it is.
-    Status,
-    /// To list it.
+    /// A directory.
     Directory,
 }
 
-/// An entry of an archive.
-pub struct Place<'a> {
-    pub loaded: &'a Arc<Loaded>,
-    pub entry: Entry,
+/// `path` as the tree takes it: with forward slashes, and absolute if the working directory is a packed one.
+pub fn normalise<'p>(path: &'p [u8], settings: &Settings) -> Result<Cow<'p, [u8]>> {
+    let path = match settings.case {
+        Case::Folded => settings.archives.options.name_encoding.forward_slashes(path),
+        Case::Exact => path.into(),
+    };
+    if settings.is_private {
+        return within_private_tree(path);
+    }
+    if cfg!(windows) && matches!(os::root_len(&path), 1 | 2) {
+        // `/name` and `C:name` depend on the working directory.
+        let absolute = std::path::absolute(os::path_of(&path)).map_err(|error| Error::io(&path, error))?;
+        return Ok(os::bytes_of(&absolute).into_owned().into());
+    }
+    if !path.is_empty()
+        && !os::is_absolute(&path)
+        && let Some(packed) = os::placeholder::packed_working_directory()
+    {
+        return Ok(name::join(&packed, &path).into_owned().into());
+    }
+    Ok(path)
 }
 
-impl Place<'_> {
-    /// Its path in its archive.
-    pub fn path(&self) -> Vec<u8> {
-        self.loaded.archive.path(&self.entry)
+/// `path` from the root of a private tree.
+fn within_private_tree(path: Cow<[u8]>) -> Result<Cow<[u8]>> {
+    if name::has_drive(&path) {
+        return Err(Error::new(libc::EACCES, &path, "the path leads out of the tree"));
+    }
+    let slashes = path.iter().take_while(|&&byte| byte == b'/').count();
+    Ok(match path {
+        _ if slashes == path.len() => b".".into(),
+        Cow::Borrowed(path) => path[slashes..].into(),
+        Cow::Owned(path) => path[slashes..].to_vec().into(),
+    })
+}
+
+/// Splits `path` into a directory that is empty or ends with a slash, and a name that is empty for the directory itself.
+pub fn split(path: &[u8], want: Want) -> (Cow<'_, [u8]>, &[u8]) {
+    match name::split_leaf(path) {
+        (directory, b"") => (directory.into(), b""),
+        (_, b"." | b"..") => ([path, b"/"].concat().into(), b""),
+        _ if want == Want::Directory => ([path, b"/"].concat().into(), b""),
+        (directory, leaf) => (directory.into(), leaf),
     }
 }
 
-pub enum Candidate<'a> {
-    /// A real path to try. An error that says "absent" lets the search go on.
-    Real(&'a [u8]),
-    Member(Place<'a>),
-    /// A directory in which this name leads towards a mount.
-    TowardsMount(&'a [u8]),
-    /// An archive that does not have the name.
-    Passed(&'a Loaded),
-}
+impl Tree {
+    /// Offers `visitor` all that `path` may mean. If it takes nothing, the result is the error that `fopen` would give.
+    pub(super) fn search(&self, path: &[u8], want: Want, visitor: Visitor) -> Result<()> {
+        let snapshot = self.snapshot();
+        let normal = normalise(path, &snapshot.settings)?;
+        let (typed, leaf) = split(&normal, want);
+        let is_private = snapshot.settings.is_private;
+        // A private tree has no real files to try.
+        let mut search = Search { path: &normal, leaf, want, visitor, has_tried_real: is_private, is_blocked: false };
 
-/// Is offered each candidate, and says whether the search is over. It may be offered one twice.
-pub type Seeker<'a> = &'a mut dyn FnMut(Candidate) -> Result<bool>;
-
-/// Offers `seeker` all that `path` may mean. If it takes none, the result is the error that `fopen` would give.
-#[inline(always)]
-pub fn search(path: &[u8], want: Want, seeker: Seeker) -> Result<()> {
-    let case = dos::case();
-    let spelled = if case == Case::Folded { name::forward_slashes(path) } else { path.into() };
-    let mut search = Search { want, case, seeker, errno: libc::ENOENT, reach: None };
-    if !path.is_empty() && search.run(&spelled)? {
-        return Ok(());
+        // Success with the real file is the answer whatever is cached, so it needs no check of freshness.
+        let known = snapshot.known(&typed);
+        let is_walkable = !normal.is_empty() && (normal.len() <= MAX_PATH || cfg!(windows));
+        let is_likely_real = || want != Want::Directory && may_be_real(&snapshot, known.as_deref(), &typed, leaf);
+        if !is_private && (!is_walkable || is_likely_real()) && search.try_as_typed()? {
+            return Ok(());
+        }
+        if is_walkable {
+            let hint = known.as_deref().and_then(|directory| Hint::new(directory, leaf));
+            let resolve = |context: &Context, directory: &Arc<Directory>, snapshot: &Snapshot| {
+                search.resolve(context, directory, snapshot)
+            };
+            let found = self.in_directory(snapshot, known.as_ref(), hint, (&typed, path), resolve)?;
+            // Without a working directory, only the system can say what a relative path means.
+            if found == Some(true) || (found.is_none() && search.try_as_typed()?) {
+                return Ok(());
+            }
+        }
+        Err(absent(path, search.is_blocked))
     }
-    Err(absent(path, search.errno))
+
+    /// Runs `work` on the directory `typed`, starting again whenever something proves stale.
+    ///
+    /// `known` is what `snapshot` has cached for it, and `path` is for messages. The result is `None` for a relative path
+    /// while the working directory has no path.
+    #[inline]
+    pub(super) fn in_directory<R>(
+        &self,
+        mut snapshot: Arc<Snapshot>,
+        mut known: Option<&Arc<Directory>>,
+        hint: Option<Hint>,
+        (typed, path): (&[u8], &[u8]),
+        mut work: impl FnMut(&Context, &Arc<Directory>, &Snapshot) -> Step<R>,
+    ) -> Result<Option<R>> {
+        let is_relative = !snapshot.settings.is_private && !os::is_absolute(typed);
+        Hint::prefetch(&hint, Prefetch::Slot);
+        if let Some(renewed) = self.catch_up(&snapshot) {
+            (snapshot, known) = (renewed, None);
+        }
+        Hint::prefetch(&hint, Prefetch::Record);
+        if !snapshot.settings.is_private
+            && let Some(renewed) = self.confirm_start(&snapshot, is_relative)
+        {
+            (snapshot, known) = (renewed, None);
+        }
+        if is_relative && snapshot.working_directory.is_none() {
+            return Ok(None);
+        }
+        let check = Check::default();
+        let result = loop {
+            let working_directory = snapshot.working_directory.as_deref().filter(|_| is_relative);
+            let context = Context {
+                settings: &snapshot.settings,
+                disk: &snapshot.disk,
+                reach: Reach { check: &check, working_directory },
+                path,
+                links: Cell::new(known.map_or(0, |directory| directory.links)),
+                steps: Cell::new(0),
+            };
+            let result = match known.take() {
+                Some(directory) => work(&context, directory, &snapshot),
+                None => walk::directory(&snapshot, typed, &context).and_then(|found| work(&context, &found, &snapshot)),
+            };
+            match result {
+                Ok(value) => break Ok(Some(value)),
+                Err(Stop::Failed(error)) => break Err(error),
+                Err(Stop::Stale) => {
+                    check.spend(STALE_COST);
+                    snapshot = self.renew(&snapshot, snapshot.disk.clone(), snapshot.working_directory.clone());
+                }
+            }
+        };
+        if check.cost.get() > 0 {
+            self.count_checks(&snapshot, check.cost.get());
+        }
+        result
+    }
 }
 
-fn absent(path: &[u8], errno: i32) -> Error {
-    let too_long = path.len() > MAX_PATH || (path.len() > 255 && name::components(path).any(|part| part.len() > 255));
-    Error::os(if too_long && cfg!(unix) { libc::ENAMETOOLONG } else { errno }, path)
+/// Starting a search again costs about this many system calls.
+const STALE_COST: usize = 10;
+
+/// Whether the cache leaves open that a real file has this very path. It need not be right; it only saves a system call.
+fn may_be_real(snapshot: &Snapshot, known: Option<&Directory>, typed: &[u8], leaf: &[u8]) -> bool {
+    if let Some(directory) = known {
+        let has_leaf =
+            |real: &Arc<RealDirectory>| leaf.is_empty() || real.may_have_exactly(leaf, name::spelling_hash(leaf));
+        // In DOS-path mode the directory may be spelled otherwise, and the layers know how.
+        let is_as_typed = snapshot.settings.case == Case::Exact || cfg!(windows);
+        return directory.is_past_synthetic || (is_as_typed && directory.real().is_some_and(has_leaf));
+    }
+    match snapshot.nearest(typed, os::root_len(typed)) {
+        // A sealed tree learns about a directory once, and from then on needs no failed call for it.
+        _ if snapshot.disk.is_sealed() => false,
+        Some((_, above)) => above.real().is_some() && (snapshot.settings.case == Case::Exact || cfg!(windows)),
+        None => true,
+    }
 }
 
-pub struct Search<'a> {
-    pub want: Want,
-    pub case: Case,
-    pub seeker: Seeker<'a>,
-    /// Why nothing has been found so far.
-    pub errno: i32,
-    /// Inside a mounted directory: how many of the path's last components lie below it. Nothing above counts.
-    reach: Option<usize>,
+/// The archive that a search will most likely ask, and the hash that it will ask for.
+pub struct Hint<'a> {
+    archive: &'a OpenArchive,
+    hash: u64,
 }
 
-enum Outcome {
-    Taken,
-    Missed,
-    /// The route is out of date.
-    Stale,
-    /// A symbolic link leads on to this path.
-    Link(Vec<u8>),
-    /// A `..` leads on to this path.
-    Parent(Vec<u8>),
+impl<'a> Hint<'a> {
+    /// Picks the first archive on the way that has been found.
+    #[inline]
+    fn new(directory: &'a Directory, leaf: &[u8]) -> Option<Self> {
+        let (provider, below) = directory.layers.iter().take(4).find_map(|layer| match &layer.supply {
+            Supply::Packed { slot, below, .. } => Some((slot.peek()?.provider.as_ref().ok()?.as_ref()?, below)),
+            _ => None,
+        })?;
+        let mut path = PathBuffer::new();
+        append(&mut path, &provider.root);
+        below.append_to(&mut path, &directory.path);
+        append(&mut path, leaf);
+        Some(Self { archive: &provider.archive, hash: name::folded_hash(&path) })
+    }
+
+    /// Overlaps the archive's cache misses with the system calls that check freshness.
+    #[inline]
+    fn prefetch(hint: &Option<Self>, step: Prefetch) {
+        if let Some(hint) = hint {
+            hint.archive.archive.prefetch(hint.hash, step);
+        }
+    }
 }
 
-/// What a name that could not be opened is in its real directory.
-enum Leaf {
-    Nothing,
-    /// A symbolic link to something that is not on the disk.
-    Link(Vec<u8>),
-    /// The stem of a file, which may be an archive that makes it a directory.
-    Stem,
+struct Search<'a> {
+    path: &'a [u8],
+    leaf: &'a [u8],
+    want: Want,
+    visitor: Visitor<'a>,
+    has_tried_real: bool,
+    /// Whether a file stands where the path needs a directory.
+    is_blocked: bool,
 }
 
 impl Search<'_> {
-    fn run(&mut self, path: &[u8]) -> Result<bool> {
-        let (mut path, mut links) = (Cow::Borrowed(path), 0);
-        while path.len() <= MAX_PATH || cfg!(windows) {
-            path = match self.attempt(&path)? {
-                Outcome::Taken => return Ok(true),
-                Outcome::Missed | Outcome::Stale => break,
-                Outcome::Link(_) if links == MOST_LINKS => return Err(Error::os(libc::ELOOP, path)),
-                Outcome::Link(target) => {
-                    links += 1;
-                    target.into()
-                }
-                Outcome::Parent(shorter) => shorter.into(),
-            };
+    /// Offers the path to the visitor as it is, unless that has been done. Says whether it was taken.
+    #[inline]
+    fn try_as_typed(&mut self) -> Result<bool> {
+        if std::mem::replace(&mut self.has_tried_real, true) {
+            return Ok(false);
         }
-        Ok(false)
-    }
-
-    #[inline(always)]
-    fn attempt(&mut self, path: &[u8]) -> Result<Outcome> {
-        let is_dir = self.want == Want::Directory
-            || matches!(path, [.., b'/'] | [b'.'] | [b'.', b'.'] | [.., b'/', b'.'] | [.., b'/', b'.', b'.']);
-        let key = key_of(path, is_dir);
-        // Below a directory that is known not to exist there is no real file, and the route's first watch proves it.
-        if let Some(route) = cache::route_through_absent(&key) {
-            match self.follow(&route, &key, is_dir, false)? {
-                Outcome::Stale => cache::forget_route(&route),
-                outcome => return Ok(outcome),
-            }
-        }
-        if self.try_real(path)? {
-            return Ok(Outcome::Taken);
-        }
-        if let Some(respelled) = (self.case == Case::Folded).then(|| dos::respell(path)).flatten() {
-            if self.try_real(&respelled)? {
-                return Ok(Outcome::Taken);
-            }
-            return self.beyond_real(&key_of(&respelled, is_dir), is_dir);
-        }
-        self.beyond_real(&key, is_dir)
-    }
-
-    fn try_real(&mut self, path: &[u8]) -> Result<bool> {
-        match (self.seeker)(Candidate::Real(path)) {
+        match (self.visitor)(Candidate::Real(self.path), Whence { rank: Rank::Real, mount: None, place: None }) {
             Err(error) if error.is_absent() => {
-                self.blocked(error.errno() == libc::ENOTDIR);
+                self.is_blocked = error.errno() == libc::ENOTDIR;
                 Ok(false)
             }
             taken => taken,
         }
     }
 
-    /// Notes that a file stands where the path needs a directory.
-    pub fn blocked(&mut self, is_blocked: bool) {
-        if is_blocked && cfg!(unix) {
-            self.errno = libc::ENOTDIR;
-        }
-    }
-
-    fn beyond_real(&mut self, path: &[u8], is_dir: bool) -> Result<Outcome> {
-        let dir = name::split_leaf(path).0;
-        if let Some(route) = cache::route_of(dir) {
-            match self.follow(&route, path, is_dir, false)? {
-                Outcome::Stale => cache::forget_route(&route),
-                outcome => return Ok(outcome),
-            }
-        }
-        match Route::build(dir, self.case)? {
-            Built::Route(route) => self.follow(&route, path, is_dir, true),
-            Built::Link { end, target } => Ok(Outcome::Link(through_link(path, end, target))),
-        }
-    }
-
+    /// Looks the leaf up in `directory`. Says whether the visitor took something.
     #[inline]
-    fn follow(&mut self, route: &Route, path: &[u8], is_dir: bool, is_new: bool) -> Result<Outcome> {
-        let mut tail = Query::new(&path[route.key.len()..], self.case);
-        route.likeliest.as_ref().inspect(|loaded| loaded.archive.prefetch(tail.hash, crate::formats::Prefetch::Slot));
-        let leaf = match &route.anchor {
-            Anchor::Absent(watch) if is_new || watch.holds() => None,
-            Anchor::Absent(_) => return Ok(Outcome::Stale),
-            Anchor::Real(id) => match self.examine_leaf(&route.key, path, Some(*id).filter(|_| !is_new)) {
-                Some(leaf) => Some(leaf),
-                None => return Ok(Outcome::Stale),
-            },
-        };
-        if let Some(Leaf::Link(target)) = leaf {
-            return Ok(Outcome::Link(through_link(path, path.len(), target)));
-        }
-        route.likeliest.as_ref().inspect(|loaded| loaded.archive.prefetch(tail.hash, crate::formats::Prefetch::Record));
-        let cleaned;
-        if !tail.path.is_empty() && !name::is_clean(tail.path) {
-            if let Some(outcome) = self.climb(path, route.key.len())? {
-                return Ok(outcome);
-            }
-            cleaned = name::without_dots(tail.path);
-            tail = Query::new(&cleaned, self.case);
-        }
-        self.blocked(route.is_blocked);
-        for stage in &route.stages {
-            if let Some(reach) = self.reach
-                && stage.height.is_none_or(|height| height + name::components(tail.path).count() >= reach)
-            {
-                continue;
-            }
-            let Stage { watches, layer, .. } = stage;
-            if !is_new && !watches.iter().all(|watch| watch.holds()) {
-                return Ok(Outcome::Stale);
-            }
-            if let Some(layer) = layer
-                && self.in_layer(layer, &tail, is_dir)?
-            {
-                return Ok(Outcome::Taken);
-            }
-        }
-        if let Some(Leaf::Stem) = leaf {
-            return self.beyond_real(&[path, b"/"].concat(), true);
-        }
-        Ok(Outcome::Missed)
-    }
-
-    /// What the real directory `dir` has to say about the end of `path`. `None` if it is no longer the directory `id`.
-    #[inline(never)]
-    fn examine_leaf(&self, dir: &[u8], path: &[u8], id: Option<(u64, u64)>) -> Option<Leaf> {
-        let (leaf, moment) = (&path[dir.len()..], os::now());
-        let status = os::status(dir).unwrap_or(os::Status::NO_DIRECTORY);
-        if id.is_some_and(|id| id != status.id) {
-            return None;
-        } else if leaf.is_empty() {
-            return Some(Leaf::Nothing);
-        }
-        let is_worth_listing = self.want != Want::File || (cfg!(unix) && status.size <= SMALL_DIRECTORY);
-        let names = is_worth_listing
-            .then(|| cache::names_in(dir, &status, moment).ok())
-            .flatten()
-            .filter(|names| names.is_whole());
-        let may_be_link = names.as_ref().is_none_or(|names| names.has(leaf));
-        if let Some(target) = may_be_link.then(|| os::read_link(path)).flatten().filter(|_| os::status(path).is_err()) {
-            return Some(Leaf::Link(target));
-        }
-        let has_preferred = || os::link_status(&[path, b".tre"].concat()).is_ok();
-        let is_stem = names.map_or_else(has_preferred, |names| !names.with_stem(leaf, self.case).is_empty());
-        Some(if is_stem { Leaf::Stem } else { Leaf::Nothing })
-    }
-
-    /// Takes the first `..` from `from` on out of `path`. What it leaves must be a directory, as it must for the kernel.
-    #[cold]
-    fn climb(&mut self, path: &[u8], from: usize) -> Result<Option<Outcome>> {
-        let Some(at) = name::find_climb(path, from - 1) else { return Ok(None) };
-        let mut is_there = |candidate: Candidate| match candidate {
-            Candidate::Real(path) => Ok(os::status(path).is_ok()),
-            candidate => Ok(!matches!(candidate, Candidate::Passed(_))),
-        };
-        let mut probe =
-            Search { want: Want::Directory, seeker: &mut is_there, errno: libc::ENOENT, reach: None, case: self.case };
-        if cfg!(unix) && !probe.run(&path[..=at])? {
-            self.errno = probe.errno;
-            return Ok(Some(Outcome::Missed));
-        }
-        Ok(Some(Outcome::Parent(name::climbed(path, at))))
-    }
-
-    #[inline(always)]
-    fn in_layer(&mut self, layer: &Layer, tail: &Query, is_dir: bool) -> Result<bool> {
-        match &layer.base {
-            Base::Archive(loaded) if layer.point.is_empty() && layer.inner.is_empty() => {
-                self.in_archive(loaded, tail, is_dir)
-            }
-            _ => self.in_shifted_layer(layer, tail.path, is_dir),
-        }
-    }
-
-    fn in_shifted_layer(&mut self, layer: &Layer, tail: &[u8], is_dir: bool) -> Result<bool> {
-        let Some(below) = self.case.below(&layer.point, tail) else {
-            let Some(rest) = self.case.below(tail, &layer.point) else { return Ok(false) };
-            return (self.seeker)(Candidate::TowardsMount(name::split_first(rest).0));
-        };
-        let path = name::join(&layer.inner, below);
-        match &layer.base {
-            Base::Archive(loaded) => self.in_archive(loaded, &Query::new(&path, self.case), is_dir),
-            Base::Broken(error) => Err(error.clone()),
-            Base::Directory(dir) => {
-                let outer = self.reach.replace(name::components(&path).count());
-                let taken = self.run(&[&*name::join(dir, &path), if is_dir { b"/".as_slice() } else { b"" }].concat());
-                self.reach = outer;
-                taken
-            }
-        }
-    }
-
-    /// An archive's own members come before those of the archives in it, as real files come before archives.
-    #[inline]
-    fn in_archive(&mut self, loaded: &Arc<Loaded>, query: &Query, is_dir: bool) -> Result<bool> {
-        let candidate = match loaded.archive.look_up(query)? {
-            Some(entry) if !is_dir || entry.kind == Kind::Directory => Candidate::Member(Place { loaded, entry }),
-            _ => Candidate::Passed(loaded),
-        };
-        if (self.seeker)(candidate)? {
+    fn resolve(&mut self, context: &Context, directory: &Arc<Directory>, snapshot: &Snapshot) -> Step<bool> {
+        if directory.is_past_synthetic && self.try_as_typed()? {
             return Ok(true);
         }
-        self.in_nested(loaded, query.path, is_dir)
-    }
-
-    #[inline(never)]
-    fn in_nested(&mut self, loaded: &Arc<Loaded>, path: &[u8], is_dir: bool) -> Result<bool> {
-        let may_be_dir = is_dir || self.want != Want::File;
-        let folder = loaded.folder(if may_be_dir { path } else { name::split_last(path).0 }, self.case)?;
-        self.blocked(folder.file_at.is_some_and(|end| is_dir || end < path.len()));
-        for (nested, end) in &folder.archives {
-            if self.in_archive(nested, &Query::new(path.get(end + 1..).unwrap_or_default(), self.case), is_dir)? {
-                return Ok(true);
-            }
+        // The system has tried the same file only if it could walk the same way.
+        let has_tried_real = self.has_tried_real
+            && directory.real().is_some()
+            && directory.links == 0
+            && (context.case() == Case::Exact || cfg!(windows))
+            && memchr::memmem::find(self.path, b"..").is_none();
+        match self.look_up(context, directory, self.leaf, has_tried_real)? {
+            Outcome::Taken => Ok(true),
+            outcome => self.resolve_further(outcome, context, directory, snapshot),
         }
-        Ok(false)
+    }
+
+    #[inline]
+    fn look_up(
+        &mut self,
+        context: &Context,
+        directory: &Directory,
+        leaf: &[u8],
+        has_tried_real: bool,
+    ) -> Step<Outcome> {
+        let mut lookup = Lookup { context, directory, leaf, visitor: self.visitor, has_tried_real, is_blocked: false };
+        let outcome = lookup.run()?;
+        self.is_blocked = lookup.is_blocked;
+        Ok(outcome)
+    }
+
+    /// Goes on from a lookup that found nothing: along a link, or to the leaf as a directory.
+    fn resolve_further(
+        &mut self,
+        first: Outcome,
+        context: &Context,
+        start: &Arc<Directory>,
+        snapshot: &Snapshot,
+    ) -> Step<bool> {
+        let mut outcome = first;
+        let mut directory = Cow::Borrowed(start);
+        let mut leaf = Cow::Borrowed(self.leaf);
+        loop {
+            match outcome {
+                Outcome::Taken => return Ok(true),
+                Outcome::Deleted => return Ok(false),
+                Outcome::Link(holder, target) => {
+                    context.spend_links(1)?;
+                    let (way, name) = split(&target, Want::Anything);
+                    directory = Cow::Owned(walk::from_real(&holder, &directory, &way, context)?);
+                    leaf = name.to_vec().into();
+                }
+                Outcome::Missed if leaf.is_empty() || self.want == Want::File => return Ok(false),
+                Outcome::Missed if !may_be_provided(&directory, &leaf, context)? => return Ok(false),
+                Outcome::Missed => {
+                    directory = Cow::Owned(if Arc::ptr_eq(&directory, start) {
+                        context.links.set(0);
+                        walk::directory(snapshot, &[self.path, b"/"].concat(), context)?
+                    } else {
+                        walk::follow(directory.into_owned(), &leaf, context)?
+                    });
+                    leaf = Cow::Borrowed(b"");
+                }
+            }
+            outcome = self.look_up(context, &directory, &leaf, false)?;
+        }
     }
 }
 
-/// A directory is looked up as the empty name inside it, so that an archive that stands for it is on the way.
-fn key_of(path: &[u8], is_dir: bool) -> Cow<'_, [u8]> {
-    if is_dir && !path.ends_with(b"/") { [path, b"/"].concat().into() } else { path.into() }
+/// Whether a mount, or an archive that is a real file, may provide the subdirectory `leaf` of `directory`.
+fn may_be_provided(directory: &Directory, leaf: &[u8], context: &Context) -> Step<bool> {
+    let hash = name::spelling_hash(leaf);
+    for layer in &directory.layers {
+        let is_possible = match &layer.supply {
+            Supply::Real(real) => !real.list(context.reach)? || !real.with_stem(leaf, hash, context.case()).is_empty(),
+            Supply::TowardsMount(mount, offset) => {
+                context.case().same_spelling(name::split_first(&mount.point[*offset..]).0, leaf)
+            }
+            _ => false,
+        };
+        if is_possible {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
-/// `path`, with the symbolic link that ends at `end` replaced by its target.
-fn through_link(path: &[u8], end: usize, target: Vec<u8>) -> Vec<u8> {
-    let dir = if os::is_absolute(&target) { &[] } else { name::split_leaf(&path[..end]).0 };
-    [dir, &target, &path[end..]].concat()
+fn absent(path: &[u8], is_blocked: bool) -> Error {
+    let is_too_long =
+        path.len() > MAX_PATH || (path.len() > 255 && name::components(path).any(|part| part.len() > 255));
+    let errno = if cfg!(unix) && is_too_long {
+        libc::ENAMETOOLONG
+    } else if cfg!(unix) && is_blocked {
+        libc::ENOTDIR
+    } else {
+        libc::ENOENT
+    };
+    Error::os(errno, path)
 }
