@@ -31,7 +31,7 @@ static void whole_files(void) {
     size_t size;
     unsigned char *block = slurp("stored.tre", &size);
     CHECK(ppf_mount_memory("block", block, size, "memory", free) == 0);
-    const ppData *in_place = ppf_load("memory/big.png");
+    const ppData *in_place = ppf_map("memory/big.png");
     CHECK(in_place->bytes > block && in_place->bytes < block + size && ppf_unmount("block") == 0);
     CHECK(is_pattern(in_place->bytes, 0, SIZE));
     ppf_unload(in_place);

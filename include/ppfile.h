@@ -345,7 +345,7 @@ typedef struct ppStat {
 } ppStat;
 
 /**
- * A file's bytes, from `ppf_load`.
+ * A file's bytes, from `ppf_load` or `ppf_map`.
  */
 typedef struct ppData {
   /**
@@ -646,6 +646,13 @@ int ppfgetpos(struct ppFile *stream, fpos_t *position);
 int ppfsetpos(struct ppFile *stream, const fpos_t *position);
 
 /**
+ * The length in bytes of the stream's file, or -1. The position and the flags stay as they are.
+ *
+ * Nothing of a member is decoded. What has been written to a real file is flushed first. A pipe or a device is ESPIPE.
+ */
+int64_t ppf_length(struct ppFile *stream);
+
+/**
  * `feof`.
  */
 int ppfeof(struct ppFile *stream);
@@ -835,15 +842,20 @@ void ppf_seal(int sealed);
 void ppf_refresh(void);
 
 /**
- * All of a file, checked, until `ppf_unload`. NULL on failure.
- *
- * A member of 64 KiB or more that is stored as it is gets mapped, not copied. Until it is unloaded, its archive may be
- * replaced by a rename, but must not be truncated or overwritten in place. No other call maps a file.
+ * A checked copy of all of a file, until `ppf_unload`. Nothing that happens to the file changes it. NULL on failure.
  */
 const struct ppData *ppf_load(const char *path);
 
 /**
- * Frees what `ppf_load` gave. NULL is ignored.
+ * `ppf_load` without the copy, for a member of 64 KiB or more that is stored as it is. No other call maps a file.
+ *
+ * Until `ppf_unload`, the archive may be deleted or replaced by a rename. As with any `mmap`, overwriting it in place
+ * changes the bytes, and truncating it makes reading them raise SIGBUS.
+ */
+const struct ppData *ppf_map(const char *path);
+
+/**
+ * Frees what `ppf_load` or `ppf_map` gave. NULL is ignored.
  */
 void ppf_unload(const struct ppData *data);
 

@@ -1,75 +1,24 @@
 //! Where C meets Rust: pointers become references, and errors and panics become `errno` and a message.
 
+#[allow(unused_imports, reason = "only the preload library asks")]
+pub use crate::stream::guard::is_inside;
+pub use crate::stream::guard::{guard, report};
+
+use crate::stream::guard::take_last_error;
 use crate::{Error, Result, os};
 use libc::{c_char, c_int};
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::{CStr, CString};
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-thread_local! {
-    /// The last failure, and its text once that has been asked for.
-    static LAST: RefCell<(Option<Error>, CString)> = RefCell::default();
-    static INSIDE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Makes `error` this thread's last, and sets `errno`.
-#[cold]
-pub fn report(error: Error) {
-    let errno = error.errno();
-    let _ = LAST.try_with(|last| last.borrow_mut().0 = Some(error));
-    os::set_errno(errno);
-}
-
-/// Keeps panics inside our calls off standard error. Those of a Rust host still reach its own hook.
-#[cold]
-fn silence_panics() {
-    let hosts = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !INSIDE.get() {
-            hosts(panic);
-        }
-    }));
-}
-
-/// Whether this thread is inside one of our calls. It allocates nothing.
-#[allow(dead_code)]
-pub fn is_inside() -> bool {
-    INSIDE.get()
-}
-
-/// Runs the body of an export. An error or a panic gives `failure`.
-#[inline]
-pub fn guard<T>(failure: T, work: impl FnOnce() -> Result<T>) -> T {
-    static SILENCED: AtomicBool = AtomicBool::new(false);
-    if !SILENCED.load(Relaxed) && !std::thread::panicking() && !SILENCED.swap(true, Relaxed) {
-        silence_panics();
-    }
-    let outcome = INSIDE.with(|inside| {
-        let was_inside = inside.replace(true);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-        inside.set(was_inside);
-        outcome
-    });
-    outcome.unwrap_or_else(|panic| Err(internal(&*panic))).unwrap_or_else(|error| {
-        report(error);
-        failure
-    })
-}
-
-#[cold]
-fn internal(panic: &(dyn std::any::Any + Send)) -> Error {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    Error::damaged("", format!("internal error in ppfile: {}", text.unwrap_or("unknown")))
-}
 
 /// As [`guard`], for a call that tries several things: those that fail on the way leave no trace in `errno`.
 #[inline]
 pub fn call<T>(failure: T, work: impl FnOnce() -> Result<T>) -> T {
     guard(failure, || {
         let before = os::errno();
-        work().inspect(|_| os::set_errno(before))
+        let result = work()?;
+        os::set_errno(before);
+        Ok(result)
     })
 }
 
@@ -115,7 +64,7 @@ pub unsafe fn optional<'a>(text: *const c_char) -> &'a [u8] {
 }
 
 /// Text that must be UTF-8.
-#[cfg(any(feature = "pack", feature = "tads", feature = "tetragon"))]
+#[cfg(any(feature = "pack", feature = "blorb", feature = "tads", feature = "tetragon"))]
 pub fn utf8(text: &[u8]) -> Result<&str> {
     str::from_utf8(text).map_err(|_| Error::new(libc::EILSEQ, text, "not UTF-8"))
 }
@@ -142,14 +91,14 @@ pub fn owned_string<'a>(text: impl Into<Cow<'a, str>>) -> CString {
 /// The text lasts until this thread calls this again. Like `errno`, it is not cleared by a success.
 #[unsafe(no_mangle)]
 pub extern "C" fn ppf_last_error() -> *const c_char {
-    let describe = |last: &RefCell<(Option<Error>, CString)>| {
-        let (error, text) = &mut *last.borrow_mut();
-        if let Some(error) = error.take() {
-            *text = owned_string(error.to_string());
+    thread_local!(static TEXT: RefCell<CString> = RefCell::default());
+    let describe = |text: &RefCell<CString>| {
+        if let Some(error) = take_last_error() {
+            text.replace(owned_string(error.to_string()));
         }
-        text.as_ptr()
+        text.borrow().as_ptr()
     };
-    call(c"".as_ptr(), || Ok(LAST.try_with(describe).unwrap_or(c"".as_ptr())))
+    call(c"".as_ptr(), || Ok(TEXT.try_with(describe).unwrap_or(c"".as_ptr())))
 }
 
 /// The library's version, such as "1.2.3".

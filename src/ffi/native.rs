@@ -2,9 +2,7 @@
 //!
 //! A shared library made by rustc exports only Rust's symbols, so each is a Rust symbol that jumps to the C function.
 
-use super::boundary::report;
-use super::handle::{Packed, dispatch_with, ppFile};
-use crate::os::scan::Scanner;
+use super::handle::{Stream, ppFile};
 use libc::{EOF, FILE, c_int, c_void};
 
 unsafe extern "C" {
@@ -14,28 +12,20 @@ unsafe extern "C" {
 
 /// Lets `work` print to, or scan, `stream` as a `FILE *`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppf_internal_format(
+pub unsafe extern "C-unwind" fn ppf_internal_format(
     stream: *mut ppFile,
     is_printing: c_int,
-    work: unsafe extern "C" fn(*mut FILE, *mut c_void) -> c_int,
+    work: unsafe extern "C-unwind" fn(*mut FILE, *mut c_void) -> c_int,
     arguments: *mut c_void,
 ) -> c_int {
     // SAFETY: the caller's function and its arguments.
     let mut work = move |file| unsafe { work(file, arguments) };
-    let packed = move |own: &mut Packed| {
-        if is_printing != 0 {
-            return Err(own.stdio.refuse_write());
-        }
-        let scanner = match &mut own.scanner {
-            Some(scanner) => scanner,
-            none => none.insert(Scanner::new()?),
-        };
-        let (matched, outcome) = scanner.scan(&mut own.stdio, &mut work);
-        outcome.unwrap_or_else(report);
-        Ok(matched)
-    };
     // SAFETY: the caller's stream.
-    unsafe { dispatch_with(stream, true, EOF, work, packed) }
+    let stream = unsafe { Stream::new(stream) };
+    if is_printing != 0 {
+        return stream.run(EOF, |file| work(file.as_ptr()), |stdio| Err(stdio.refuse_write()));
+    }
+    stream.locked(EOF, |stream| stream.scan(&mut work))
 }
 
 /// Panics, so that a test can show that a library, as it was finally linked, turns that into -1 and prints nothing.

@@ -1,9 +1,12 @@
-//! Reading from a stream.
+//! Reading from a stream. Each call first looks in the stream's window, which serves most small reads.
+#![allow(unsafe_op_in_unsafe_fn, reason = "all that is unsafe here is to trust the caller's pointers: see `Stream`")]
 
 use super::boundary::{MOST_BYTES, guard, null_argument, report};
-use super::handle::{Handle, Packed, dispatch, dispatch_with, ppFile};
-use crate::os::cfile;
+use super::handle::{Stream, ppFile, refuse_null};
+use crate::os::Output;
 use crate::stream::Stdio;
+use crate::stream::cfile::{self, CFile};
+use crate::stream::handle::Locked;
 use crate::{Error, Result};
 use libc::{EOF, c_char, c_int, c_void};
 use std::ptr::null_mut;
@@ -18,111 +21,120 @@ pub fn length(buffer: *const c_void, size: usize, count: usize) -> Result<usize>
     }
 }
 
+/// The caller's buffer, which is not null.
+#[inline]
+unsafe fn room<'a>(buffer: *mut c_void, len: usize) -> &'a mut Output {
+    Output::uninitialised(std::slice::from_raw_parts_mut(buffer.cast(), len))
+}
+
 /// `fread`. Every byte has passed its checksum; a damaged block ends the read with EIO and the error flag.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfread(buffer: *mut c_void, size: usize, count: usize, stream: *mut ppFile) -> usize {
+pub unsafe extern "C-unwind" fn ppfread(buffer: *mut c_void, size: usize, count: usize, stream: *mut ppFile) -> usize {
     let len = match length(buffer, size, count) {
         Ok(len @ 1..) => len,
-        other => return guard(0, || other),
+        nothing_to_read => return guard(0, || nothing_to_read),
     };
-    let packed = |stdio: &mut Stdio| {
-        // SAFETY: the caller has that many bytes there. They are written before they are read.
-        let (done, outcome) = stdio.read(unsafe { std::slice::from_raw_parts_mut(buffer.cast(), len) });
-        outcome.unwrap_or_else(report);
-        Ok(if size == 1 { done } else { done / size })
-    };
-    // SAFETY: the caller's stream and buffer.
-    unsafe { dispatch(stream, 0, |file| libc::fread(buffer, size, count, file), packed) }
+    Stream::new(stream).locked(0, |stream| {
+        if let Some(bytes) = stream.window().take(len) {
+            room(buffer, len).copy_from(bytes);
+            return count;
+        }
+        let packed = |stdio: &mut Stdio| {
+            let (done, outcome) = stdio.read(room(buffer, len));
+            if let Err(error) = outcome {
+                report(error.or_of(&stream.name()));
+            }
+            Ok(if size == 1 { done } else { done / size })
+        };
+        stream.run(0, |file| file.read(room(buffer, len), size, count), packed)
+    })
 }
 
 #[inline]
-unsafe fn get(stream: *mut ppFile, locked: bool) -> c_int {
-    #[inline(never)]
-    unsafe fn refill(stream: *mut ppFile, locked: bool) -> c_int {
-        let packed = |own: &mut Packed| Ok(own.stdio.get()?.map_or(EOF, c_int::from));
-        // SAFETY: the caller's stream.
-        unsafe {
-            dispatch_with(
-                stream,
-                locked,
-                EOF,
-                |file| if locked { libc::fgetc(file) } else { cfile::getc_unlocked(file) },
-                packed,
-            )
-        }
-    }
-    // SAFETY: the caller's stream.
-    unsafe {
-        stream
-            .cast::<Handle>()
-            .as_ref()
-            .and_then(|handle| handle.take_byte(locked))
-            .map_or_else(|| refill(stream, locked), c_int::from)
-    }
+fn get_byte(stream: &Locked) -> c_int {
+    stream.window().take_byte().map_or_else(|| get_unbuffered_byte(stream), c_int::from)
+}
+
+#[inline(never)]
+fn get_unbuffered_byte(stream: &Locked) -> c_int {
+    stream.run(EOF, CFile::get_byte, |stdio| Ok(stdio.get()?.map_or(EOF, c_int::from)))
 }
 
 /// `fgetc`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfgetc(stream: *mut ppFile) -> c_int {
-    // SAFETY: the caller's stream.
-    unsafe { get(stream, true) }
+pub unsafe extern "C-unwind" fn ppfgetc(stream: *mut ppFile) -> c_int {
+    Stream::new(stream).locked(EOF, get_byte)
 }
 
 /// `getc_unlocked`: for a thread that holds `ppflockfile`, or has the stream to itself.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfgetc_unlocked(stream: *mut ppFile) -> c_int {
-    // SAFETY: the caller's stream.
-    unsafe { get(stream, false) }
+pub unsafe extern "C-unwind" fn ppfgetc_unlocked(stream: *mut ppFile) -> c_int {
+    match Stream::new(stream).handle() {
+        Ok(handle) => get_byte(&handle.assume_locked()),
+        Err(_) => refuse_null(EOF),
+    }
 }
 
 /// `ungetc`. A member takes any number of bytes back.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppungetc(byte: c_int, stream: *mut ppFile) -> c_int {
-    let packed = |stdio: &mut Stdio| Ok(if byte == EOF { EOF } else { stdio.unget(byte as u8).into() });
-    // SAFETY: the caller's stream.
-    unsafe { dispatch(stream, EOF, |file| libc::ungetc(byte, file), packed) }
+pub unsafe extern "C-unwind" fn ppungetc(byte: c_int, stream: *mut ppFile) -> c_int {
+    let packed = |stdio: &mut Stdio| {
+        if byte == EOF {
+            return Ok(EOF);
+        }
+        stdio.unget(byte as u8)?;
+        Ok(c_int::from(byte as u8))
+    };
+    Stream::new(stream).run(EOF, |file| file.unget_byte(byte), packed)
 }
 
 /// `fgets`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfgets(line: *mut c_char, size: c_int, stream: *mut ppFile) -> *mut c_char {
+pub unsafe extern "C-unwind" fn ppfgets(line: *mut c_char, size: c_int, stream: *mut ppFile) -> *mut c_char {
     if line.is_null() {
-        return guard(null_mut(), || Err(null_argument()));
+        return refuse_null(null_mut());
     }
+    let Ok(size @ 1..) = usize::try_from(size) else { return null_mut() };
+    let has_line = Stream::new(stream).locked(false, |stream| {
+        let Some(len) = stream.window().take_line(room(line.cast(), size - 1)) else {
+            return get_unbuffered_line(stream, line, size);
+        };
+        line.add(len).write(0);
+        true
+    });
+    if has_line { line } else { null_mut() }
+}
+
+#[inline(never)]
+unsafe fn get_unbuffered_line(stream: &Locked, line: *mut c_char, size: usize) -> bool {
     let packed = |stdio: &mut Stdio| {
-        let Ok(size @ 1..) = usize::try_from(size) else { return Ok(null_mut()) };
-        // SAFETY: the caller has that many bytes there. They are only written.
-        let room = unsafe { std::slice::from_raw_parts_mut(line.cast::<u8>(), size) };
         let len = stdio.read_line(size - 1, |at, piece| {
-            room[at..][..piece.len()].copy_from_slice(piece);
+            room(line.cast(), size)[at..][..piece.len()].copy_from(piece);
             Ok(())
         })?;
-        if len == 0 && size > 1 {
-            return Ok(null_mut());
+        if len > 0 {
+            line.add(len).write(0);
         }
-        room[len] = 0;
-        Ok(line)
+        Ok(len > 0)
     };
-    // SAFETY: the caller's stream and buffer.
-    unsafe { dispatch(stream, null_mut(), |file| libc::fgets(line, size, file), packed) }
+    stream.run(false, |file| file.get_line(room(line.cast(), size)), packed)
 }
 
 /// `getline`. The line comes from `malloc`, and is the caller's to `free`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppgetline(line: *mut *mut c_char, capacity: *mut usize, stream: *mut ppFile) -> isize {
+pub unsafe extern "C-unwind" fn ppgetline(line: *mut *mut c_char, capacity: *mut usize, stream: *mut ppFile) -> isize {
     if line.is_null() || capacity.is_null() {
-        return guard(-1, || Err(null_argument()));
+        return refuse_null(-1);
     }
+    // At the end of the file the line keeps its old content.
+    let append =
+        |at, piece: &[u8]| if piece.is_empty() { Ok(()) } else { cfile::append_to_line(line, capacity, at, piece) };
     let packed = |stdio: &mut Stdio| {
         if stdio.failed {
             return Ok(-1);
         }
-        // SAFETY: the caller's line. At the end of the file its old content stays.
-        let append = |at, piece: &[u8]| {
-            if piece.is_empty() { Ok(()) } else { unsafe { cfile::append_to_line(line, capacity, at, piece) } }
-        };
-        stdio.read_line(MOST_BYTES - 1, append).map(|len| if len == 0 { -1 } else { len as isize })
+        let len = stdio.read_line(MOST_BYTES - 1, append)?;
+        Ok(if len == 0 { -1 } else { len as isize })
     };
-    // SAFETY: the caller's stream and line.
-    unsafe { dispatch(stream, -1, |file| cfile::getline(line, capacity, file), packed) }
+    Stream::new(stream).run(-1, |file| file.get_allocated_line(line, capacity), packed)
 }

@@ -8,7 +8,7 @@ use crate::vfs::{self, RealPath};
 use libc::{c_char, c_int};
 use std::ptr::null;
 
-/// A file's bytes, from `ppf_load`.
+/// A file's bytes, from `ppf_load` or `ppf_map`.
 #[repr(C)]
 pub struct ppData {
     /// Read-only, with no NUL added.
@@ -27,24 +27,33 @@ pub fn into_data(content: Bytes) -> *const ppData {
     Box::into_raw(Box::new(Owned(data, content))).cast()
 }
 
-/// All of a file, checked, until `ppf_unload`. NULL on failure.
-///
-/// A member of 64 KiB or more that is stored as it is gets mapped, not copied. Until it is unloaded, its archive may be
-/// replaced by a rename, but must not be truncated or overwritten in place. No other call maps a file.
+/// A checked copy of all of a file, until `ppf_unload`. Nothing that happens to the file changes it. NULL on failure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_load(path: *const c_char) -> *const ppData {
-    call(null(), || {
-        // SAFETY: the caller's string.
-        let content = vfs::load(unsafe { bytes(path) }?)?;
-        Ok(into_data(content))
-    })
+    // SAFETY: the caller's string.
+    call(null(), || Ok(into_data(vfs::load(unsafe { bytes(path) }?)?)))
 }
 
-/// Frees what `ppf_load` gave. NULL is ignored.
+/// `ppf_load` without the copy, for a member of 64 KiB or more that is stored as it is. No other call maps a file.
+///
+/// Until `ppf_unload`, the archive may be deleted or replaced by a rename. As with any `mmap`, overwriting it in place
+/// changes the bytes, and truncating it makes reading them raise SIGBUS.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ppf_map(path: *const c_char) -> *const ppData {
+    // SAFETY: the caller's string.
+    call(null(), || Ok(into_data(vfs::map(unsafe { bytes(path) }?)?)))
+}
+
+/// Frees what `ppf_load` or `ppf_map` gave. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_unload(data: *const ppData) {
-    // SAFETY: it came from `ppf_load`, and the caller gives it up.
-    guard(None, || Ok((!data.is_null()).then(|| drop(unsafe { Box::from_raw(data.cast_mut().cast::<Owned>()) }))));
+    guard((), || {
+        if !data.is_null() {
+            // SAFETY: it came from `into_data`, and the caller gives it up.
+            drop(unsafe { Box::from_raw(data.cast_mut().cast::<Owned>()) });
+        }
+        Ok(())
+    });
 }
 
 /// The paths that have not been released, by the address of their text.

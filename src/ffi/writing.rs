@@ -1,60 +1,52 @@
 //! Writing to a stream. A member refuses as a read-only file does: EBADF, and the error flag.
+#![allow(unsafe_op_in_unsafe_fn, reason = "all that is unsafe here is to trust the caller's pointers: see `Stream`")]
 
 use super::boundary::{c_str, guard};
-use super::handle::{dispatch, ppFile};
+use super::handle::{Stream, ppFile, refuse_null};
 use super::reading::length;
 use crate::stream::Stdio;
+use crate::stream::cfile::{self, CFile};
 use libc::{EOF, c_char, c_int, c_void};
 
 /// `fwrite`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfwrite(buffer: *const c_void, size: usize, count: usize, stream: *mut ppFile) -> usize {
+pub unsafe extern "C-unwind" fn ppfwrite(
+    buffer: *const c_void,
+    size: usize,
+    count: usize,
+    stream: *mut ppFile,
+) -> usize {
     match length(buffer, size, count) {
-        // SAFETY: the caller's stream and buffer.
-        Ok(1..) => unsafe {
-            dispatch(stream, 0, |file| libc::fwrite(buffer, size, count, file), |stdio| Err(stdio.refuse_write()))
-        },
-        other => guard(0, || other),
+        Ok(1..) => {
+            Stream::new(stream).run(0, |file| file.write(buffer, size, count), |stdio| Err(stdio.refuse_write()))
+        }
+        nothing_to_write => guard(0, || nothing_to_write),
     }
 }
 
 /// `fputc`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfputc(byte: c_int, stream: *mut ppFile) -> c_int {
-    // SAFETY: the caller's stream.
-    unsafe { dispatch(stream, EOF, |file| libc::fputc(byte, file), |stdio| Err(stdio.refuse_write())) }
+pub unsafe extern "C-unwind" fn ppfputc(byte: c_int, stream: *mut ppFile) -> c_int {
+    Stream::new(stream).run(EOF, |file| file.put_byte(byte), |stdio| Err(stdio.refuse_write()))
 }
 
 /// `fputs`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfputs(text: *const c_char, stream: *mut ppFile) -> c_int {
-    // SAFETY: the caller's stream and string.
-    unsafe {
-        match c_str(text) {
-            Ok(own) => dispatch(
-                stream,
-                EOF,
-                |file| libc::fputs(text, file),
-                |stdio| if own.is_empty() { Ok(1) } else { Err(stdio.refuse_write()) },
-            ),
-            Err(error) => guard(EOF, || Err(error)),
-        }
-    }
+pub unsafe extern "C-unwind" fn ppfputs(text: *const c_char, stream: *mut ppFile) -> c_int {
+    let Ok(text) = c_str(text) else { return refuse_null(EOF) };
+    let packed = |stdio: &mut Stdio| if text.is_empty() { Ok(1) } else { Err(stdio.refuse_write()) };
+    Stream::new(stream).run(EOF, |file| file.put_text(text), packed)
 }
 
 /// `fflush`. NULL flushes every real file of the process, as it does there.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppfflush(stream: *mut ppFile) -> c_int {
+pub unsafe extern "C-unwind" fn ppfflush(stream: *mut ppFile) -> c_int {
+    if stream.is_null() {
+        return cfile::flush_all();
+    }
     let packed = |stdio: &mut Stdio| {
         stdio.flush();
         Ok(0)
     };
-    // SAFETY: the caller's stream.
-    unsafe {
-        if stream.is_null() {
-            libc::fflush(std::ptr::null_mut())
-        } else {
-            dispatch(stream, EOF, |file| libc::fflush(file), packed)
-        }
-    }
+    Stream::new(stream).run(EOF, CFile::flush, packed)
 }

@@ -2,14 +2,11 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod cfile;
-#[cfg(unix)]
-pub(crate) mod cookie;
 #[cfg(feature = "zip")]
 pub(crate) mod inflate;
 pub(crate) mod notifier;
 mod output;
 pub(crate) mod placeholder;
-pub(crate) mod scan;
 pub(crate) mod shared;
 #[cfg(unix)]
 #[path = "unix.rs"]

@@ -1,4 +1,4 @@
-//! A member with a position and one block's buffer.
+//! A member with a position and a buffer.
 
 use crate::formats::scratch::Scratch;
 use crate::formats::{Archive, Entry, Member};
@@ -12,6 +12,9 @@ use std::sync::Arc;
 
 /// Below this size a copy is cheaper than a mapping.
 const SMALLEST_MAPPED: u64 = 64 << 10;
+
+/// The buffer holds more than one block only up to this size, which stays in the CPU's cache.
+const MOST_READ_AHEAD: u64 = 128 << 10;
 
 /// Which file of which archive a reader reads.
 #[derive(Clone)]
@@ -78,7 +81,8 @@ impl Reader {
     #[inline]
     pub fn buffered(&self) -> &[u8] {
         if self.held.contains(&self.position) {
-            &self.buffer[(self.position - self.held.start) as usize..]
+            let start = self.held.start;
+            &self.buffer[(self.position - start) as usize..(self.held.end - start) as usize]
         } else {
             &[]
         }
@@ -88,16 +92,29 @@ impl Reader {
     #[inline]
     pub fn fill(&mut self) -> Result<&[u8]> {
         if !self.held.contains(&self.position) && self.position < self.size {
-            self.load(self.member.block_at(self.position))?;
+            self.load(self.member.block_at(self.position), 1)?;
         }
         Ok(self.buffered())
     }
 
-    fn load(&mut self, block: Range<u64>) -> Result<()> {
+    /// Fills the buffer with `block`, and with the blocks after it that will probably be needed.
+    ///
+    /// Those are the ones that the next `wanted` bytes reach into, and ever more while the member is read in order.
+    fn load(&mut self, block: Range<u64>, wanted: usize) -> Result<()> {
+        let mut end = block.end;
+        let last_wanted = self.position.saturating_add(wanted as u64).min(self.size) - 1;
+        if last_wanted >= end && wanted <= MOST_READ_AHEAD as usize {
+            end = self.member.block_at(last_wanted).end;
+        }
+        if !self.held.is_empty() && self.held.end == block.start {
+            let twice_the_last = 2 * (self.held.end - self.held.start);
+            end = end.max(self.size.min(block.start + twice_the_last.min(MOST_READ_AHEAD)));
+        }
+        end = end.min(block.end.max(block.start + MOST_READ_AHEAD));
         self.held = 0..0;
-        self.buffer.reshape(usize::try_from(block.end - block.start).unwrap_or(usize::MAX))?;
-        self.member.read_blocks(block.start, Output::new(&mut self.buffer))?;
-        self.held = block;
+        self.buffer.reshape(usize::try_from(end - block.start).unwrap_or(usize::MAX))?;
+        let len = self.member.read_blocks(block.start, Output::new(&mut self.buffer))?;
+        self.held = block.start..block.start + len as u64;
         Ok(())
     }
 
@@ -112,7 +129,7 @@ impl Reader {
             if block.start == self.position && block.end - block.start <= into.len() as u64 {
                 return self.read_whole_blocks(into);
             }
-            self.load(block)?;
+            self.load(block, into.len())?;
         }
         let buffered = self.buffered();
         let len = buffered.len().min(into.len());
@@ -195,15 +212,27 @@ impl Reader {
         }
     }
 
+    /// Runs `work`, and leaves the bytes that were buffered before it where they are.
+    #[cfg(unix)]
+    pub(super) fn with_buffer_set_aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let buffer = mem::take(&mut self.buffer);
+        let held = mem::take(&mut self.held);
+        let result = work(self);
+        self.buffer = buffer;
+        self.held = held;
+        result
+    }
+
     /// Starts afresh at the same position, after `fork` has cut another thread's read short.
     ///
     /// What that read was changing may be half changed, so it is leaked rather than dropped.
-    #[allow(dead_code)]
-    pub(super) fn recover(&mut self) -> Result<()> {
-        let origin = self.origin.clone().ok_or_else(|| Error::damaged("", "fork interrupted a read of this stream"))?;
-        let fresh = Self { position: self.position, ..Self::open(origin)? };
-        mem::forget(mem::replace(self, fresh));
-        Ok(())
+    pub(super) fn recover(reader: &mut Result<Self>) {
+        let Ok(old) = reader else { return };
+        let fresh = match old.origin.clone() {
+            Some(origin) => Self::open(origin).map(|fresh| Self { position: old.position, ..fresh }),
+            None => Err(Error::damaged("", "fork interrupted another thread's read of this stream")),
+        };
+        mem::forget(mem::replace(reader, fresh));
     }
 }
 

@@ -1,7 +1,10 @@
 //! What a read-only `FILE` does: the end-of-file and error flags, `ungetc`, and text mode.
 
 use super::reader::{Reader, seek_target};
+use crate::os::Output;
+use crate::source::{try_reserve, try_zeroed};
 use crate::{Error, Result};
+use libc::c_int;
 use std::io::{BufRead, SeekFrom};
 
 const CONTROL_Z: u8 = 0x1a;
@@ -50,10 +53,12 @@ impl Stdio {
     /// Passes `count` bytes of the window.
     #[inline]
     pub fn consume(&mut self, count: usize) {
-        if count > 0
-            && self.pushed_back.pop().is_none()
-            && let Ok(reader) = &mut self.reader
-        {
+        if count == 0 {
+            return;
+        }
+        if !self.pushed_back.is_empty() {
+            self.pushed_back.pop();
+        } else if let Ok(reader) = &mut self.reader {
             reader.consume(count);
         }
     }
@@ -82,11 +87,11 @@ impl Stdio {
 
     /// Reads until `into` is full or the end is met. Gives the count even with an error.
     #[inline]
-    pub fn read(&mut self, into: &mut [u8]) -> (usize, Result<()>) {
+    pub fn read(&mut self, into: &mut Output) -> (usize, Result<()>) {
         let mut done = 0;
         while done < into.len() {
             let step = match &mut self.reader {
-                Ok(reader) if self.pushed_back.is_empty() && !self.text => reader.read_some(&mut into[done..]),
+                Ok(reader) if self.pushed_back.is_empty() && !self.text => reader.read_into(&mut into[done..]),
                 _ => self.read_window(&mut into[done..]),
             };
             match step {
@@ -104,10 +109,10 @@ impl Stdio {
         (done, Ok(()))
     }
 
-    fn read_window(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn read_window(&mut self, into: &mut Output) -> Result<usize> {
         let window = self.fill()?;
         let len = window.len().min(into.len());
-        into[..len].copy_from_slice(&window[..len]);
+        into[..len].copy_from(&window[..len]);
         self.consume(len);
         Ok(len)
     }
@@ -120,10 +125,11 @@ impl Stdio {
     }
 
     /// `ungetc`.
-    pub fn unget(&mut self, byte: u8) -> u8 {
+    pub fn unget(&mut self, byte: u8) -> Result<()> {
+        try_reserve(&mut self.pushed_back, 1)?;
         self.pushed_back.push(byte);
         self.at_end = false;
-        byte
+        Ok(())
     }
 
     /// Gives `take` the pieces of the next line with its line end, up to `limit` bytes. Says how many there were.
@@ -155,27 +161,39 @@ impl Stdio {
         let size = self.reader.as_ref().map_or(0, Reader::size);
         let target =
             seek_target(to, self.tell(), size).ok_or_else(|| Error::invalid("", "seek to an impossible offset"))?;
-        if let Ok(reader) = &mut self.reader {
-            reader.set_position(target);
-        }
-        self.pushed_back.clear();
+        self.move_to(target);
         self.at_end = false;
         Ok(())
     }
 
-    /// `freopen` without a path.
-    pub fn restart(&mut self, text: bool) -> Result<()> {
-        (self.text, self.failed) = (text, false);
-        self.seek(SeekFrom::Start(0))
+    /// `rewind`.
+    pub fn rewind(&mut self) {
+        self.move_to(0);
+        self.clear_flags();
     }
 
-    /// `fflush`: forgets what was pushed back, and keeps the offset.
-    pub fn flush(&mut self) {
-        let offset = self.tell().max(0) as u64;
+    /// `clearerr`.
+    pub fn clear_flags(&mut self) {
+        self.at_end = false;
+        self.failed = false;
+    }
+
+    fn move_to(&mut self, offset: u64) {
         if let Ok(reader) = &mut self.reader {
             reader.set_position(offset);
         }
         self.pushed_back.clear();
+    }
+
+    /// `freopen` without a path.
+    pub fn restart(&mut self, text: bool) {
+        self.text = text;
+        self.rewind();
+    }
+
+    /// `fflush`: forgets what was pushed back, and keeps the offset.
+    pub fn flush(&mut self) {
+        self.move_to(self.tell().max(0) as u64);
     }
 
     /// Any attempt to write.
@@ -186,13 +204,34 @@ impl Stdio {
 
     /// The next bytes, up to `limit`, left to be read.
     pub fn peek(&mut self, limit: usize) -> Result<Vec<u8>> {
-        let (position, pushed_back, at_end) = (self.reader()?.position(), self.pushed_back.clone(), self.at_end);
-        let mut bytes = vec![0; limit];
-        let (len, outcome) = self.read(&mut bytes);
+        let position = self.reader()?.position();
+        let pushed_back = self.pushed_back.clone();
+        let at_end = self.at_end;
+        let mut bytes = try_zeroed(limit)?;
+        let (len, outcome) = self.read(Output::new(&mut bytes));
         self.reader()?.set_position(position);
-        (self.pushed_back, self.at_end) = (pushed_back, at_end);
+        self.pushed_back = pushed_back;
+        self.at_end = at_end;
+        outcome?;
         bytes.truncate(len);
-        outcome.map(|()| bytes)
+        Ok(bytes)
+    }
+
+    /// Starts afresh at the same position, after `fork` has cut another thread's call short.
+    pub(super) fn recover(&mut self) {
+        std::mem::forget(std::mem::take(&mut self.pushed_back));
+        Reader::recover(&mut self.reader);
+    }
+}
+
+/// `fseek`'s arguments.
+pub fn seek_from(offset: i64, whence: c_int) -> Result<SeekFrom> {
+    match whence {
+        // A negative offset becomes one that no file has.
+        libc::SEEK_SET => Ok(SeekFrom::Start(offset as u64)),
+        libc::SEEK_CUR => Ok(SeekFrom::Current(offset)),
+        libc::SEEK_END => Ok(SeekFrom::End(offset)),
+        _ => Err(Error::invalid("", "whence must be SEEK_SET, SEEK_CUR or SEEK_END")),
     }
 }
 

@@ -1,75 +1,36 @@
-//! What `ppfile_stdio.h` puts in place of the C library's calls on files. They take and give the C library's own types.
+//! What `ppfile_stdio.h` puts in place of the C library's calls on a `FILE *`.
+#![allow(unsafe_op_in_unsafe_fn, reason = "all that is unsafe here is to trust the caller's stream and strings")]
 
 use crate::Error;
-use crate::ffi::boundary::{bytes, c_str, call};
-#[cfg(unix)]
-use crate::ffi::bridge::member;
-use crate::ffi::handle::{Window, open_with, parse_mode};
+use crate::ffi::boundary::{bytes, c_str, call, null_argument};
+use crate::ffi::handle::refuse_null;
 use crate::ffi::status::ppStat;
-use crate::os::{self, cfile};
-use crate::stream::Access;
+use crate::os;
+use crate::stream::cfile::{self, CFile};
+use crate::stream::open::open_with;
+use crate::stream::{Access, bridge};
 use crate::vfs::{self, Served};
-use libc::{FILE, c_char, c_int, c_void};
+use libc::{EOF, FILE, c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 /// `getc`. glibc locks a custom stream on every call; with one thread there is no need, as it knows for its own.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ppf_libc_getc(file: *mut FILE) -> c_int {
-    // SAFETY: the caller's stream. In glibc its read pointers follow its flags, where the getc macro finds them.
-    unsafe {
-        if cfg!(all(target_os = "linux", target_env = "gnu"))
-            && os::single_threaded()
-            && let Some(byte) = (*file.cast::<usize>().add(1).cast::<Window>()).take()
-        {
-            return byte.into();
-        }
-        libc::fgetc(file)
-    }
+pub unsafe extern "C-unwind" fn ppf_libc_getc(file: *mut FILE) -> c_int {
+    CFile::new(file).map_or_else(|| refuse_null(EOF), CFile::get_buffered_byte)
 }
 
 /// `fileno`. A member gets a descriptor only now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_libc_fileno(file: *mut FILE) -> c_int {
-    #[cfg(unix)]
-    if member::is_bridge(file) {
-        // SAFETY: the caller's stream.
-        return call(-1, || unsafe { member::descriptor(file) }.unwrap_or(Ok(-1)));
-    }
-    // SAFETY: the caller's stream.
-    unsafe { libc::fileno(file) }
+    call(-1, || bridge::descriptor(CFile::new(file).ok_or_else(null_argument)?))
 }
 
 /// `freopen`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_libc_freopen(path: *const c_char, mode: *const c_char, file: *mut FILE) -> *mut FILE {
-    // SAFETY: the caller's strings and stream.
-    call(null_mut(), || unsafe {
-        let (path, letters) = (bytes(path).ok(), c_str(mode)?);
-        #[cfg(unix)]
-        if member::is_bridge(file) {
-            return member::reopen(path, letters, file);
-        }
-        let Some(path) = path else { return cfile::reopen(None, letters, file) };
-        // A failed freopen closes the stream, so it is tried only on a path that is known to be the one.
-        let mode = parse_mode(path, letters)?;
-        let probe = |path: &[u8]| match os::status(path) {
-            Err(error) if mode.access == Access::Read || os::status(crate::name::split_leaf(path).0).is_err() => {
-                Err(Error::io(path, error))
-            }
-            _ => Ok(path.to_vec()),
-        };
-        match open_with(path, mode.access, probe) {
-            Ok(Served::Real(path)) => cfile::reopen(Some(&path), letters, file),
-            Ok(Served::Packed(reader)) => {
-                let copy = vfs::nameless_copy(&mut reader?, path)?;
-                let descriptor = cfile::into_descriptor(copy, if mode.text { 0 } else { cfile::BINARY })?;
-                let moved = cfile::reopen(Some(cfile::NULL_DEVICE), letters, file)
-                    .map(|file| libc::dup2(descriptor, libc::fileno(file)));
-                libc::close(descriptor);
-                if moved? < 0 { Err(Error::os(libc::EBADF, path)) } else { Ok(file) }
-            }
-            Err(error) => cfile::reopen(Some(b""), letters, file).and(Ok(())).map_or(Err(error), |()| Ok(file)),
-        }
+    call(null_mut(), || {
+        let path = if path.is_null() { None } else { Some(bytes(path)?) };
+        bridge::reopen(path, c_str(mode)?, CFile::new(file).ok_or_else(null_argument)?)
     })
 }
 

@@ -1,13 +1,8 @@
 //! A member as a true `FILE *`.
 
-/// cbindgen:ignore
-#[cfg_attr(unix, path = "cookie.rs")]
-#[cfg_attr(windows, path = "copy.rs")]
-pub mod member;
-
 use super::boundary::{bytes, c_str, call};
-use super::handle::{open_with, parse_mode};
-use crate::os::cfile;
+use crate::stream::bridge;
+use crate::stream::open::{open, parse_mode};
 use crate::vfs::Served;
 use libc::{FILE, c_char};
 use std::ptr::null_mut;
@@ -20,9 +15,9 @@ pub unsafe extern "C" fn ppf_open_stdio(path: *const c_char, mode: *const c_char
     call(null_mut(), || {
         // SAFETY: the caller's strings.
         let (path, letters) = unsafe { (bytes(path)?, c_str(mode)?) };
-        match open_with(path, parse_mode(path, letters)?.access, |path| cfile::open(path, letters))? {
+        match open(path, parse_mode(path, letters)?, letters)? {
             Served::Real(file) => Ok(file),
-            Served::Packed(reader) => member::open(path, reader, letters),
+            Served::Packed(reader) => bridge::open(path, reader, letters),
         }
     })
 }

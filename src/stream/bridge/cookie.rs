@@ -1,0 +1,227 @@
+//! The `FILE *` of a member where the C library has custom streams.
+#![allow(unsafe_code)]
+
+use crate::error::Context;
+use crate::os::{self, Shared};
+use crate::stream::cfile::{self, CFile, IS_GLIBC};
+use crate::stream::cookie::{self, Cookie};
+use crate::stream::lock::{Exclusive, Recover};
+use crate::stream::open::{self, confirm_real, parse_mode, reopen_real};
+use crate::stream::{Access, Reader};
+use crate::vfs::{self, Served};
+use crate::{Error, Result};
+use libc::{FILE, c_int};
+use smallvec::SmallVec;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::mem;
+use std::os::fd::AsRawFd;
+
+/// A member up to this size is decoded at once by any read, so reading ahead in it costs little.
+const SMALL_MEMBER: u64 = 64 << 10;
+
+/// The address of each stream's bridge, by the address of the stream. On glibc the stream itself has room for that.
+static BRIDGES: Shared<BTreeMap<usize, usize>> = Shared::new(BTreeMap::new());
+
+/// The cookie of a member's stream.
+struct Bridge {
+    /// Its key in [`BRIDGES`], if it is there.
+    key: Cell<Option<usize>>,
+    content: Exclusive<Content>,
+}
+
+struct Content {
+    path: SmallVec<[u8; 128]>,
+    /// It is a real file only after `freopen`, where a custom stream cannot become an ordinary one.
+    reader: Served<BufReader<File>, Result<Reader>>,
+    /// A copy of the member, made when its descriptor is first asked for.
+    copy: Option<File>,
+}
+
+impl Content {
+    fn new(path: &[u8], reader: Served<BufReader<File>, Result<Reader>>) -> Self {
+        Self { path: SmallVec::from_slice(path), reader, copy: None }
+    }
+
+    fn lend(&mut self, most: usize) -> Result<*const [u8]> {
+        match &mut self.reader {
+            Served::Real(file) => {
+                let bytes: *const [u8] = file.fill_buf().about("")?;
+                file.consume(bytes.len().min(most));
+                Ok(bytes)
+            }
+            Served::Packed(Ok(reader)) => {
+                let bytes: *const [u8] = reader.fill()?;
+                reader.consume(bytes.len().min(most));
+                Ok(bytes)
+            }
+            Served::Packed(Err(error)) => Err(error.clone()),
+        }
+    }
+
+    fn seek(&mut self, to: SeekFrom) -> Result<u64> {
+        let reached = match &mut self.reader {
+            Served::Real(file) => file.seek(to).about("")?,
+            Served::Packed(Ok(reader)) => reader.seek(to).about("")?,
+            Served::Packed(Err(_)) => 0,
+        };
+        // As with a real file, seeking the stream moves its descriptor. Only asking where it stands does not.
+        if let Some(copy) = &mut self.copy
+            && to != SeekFrom::Current(0)
+        {
+            copy.seek(SeekFrom::Start(reached)).about("")?;
+        }
+        Ok(reached)
+    }
+
+    /// Takes the copy, or makes one. It stands where the reader does.
+    fn take_copy(&mut self) -> Result<File> {
+        let reader = match &mut self.reader {
+            Served::Real(file) => return file.get_ref().try_clone().about(""),
+            Served::Packed(reader) => reader.as_mut().map_err(|error| error.clone())?,
+        };
+        let mut copy = match self.copy.take() {
+            Some(copy) => copy,
+            // The C library may still be reading the buffer in place.
+            None => reader.with_buffer_set_aside(|reader| vfs::nameless_copy(reader, &self.path))?,
+        };
+        copy.seek(SeekFrom::Start(reader.position())).about("")?;
+        Ok(copy)
+    }
+
+    fn descriptor(&mut self) -> Result<c_int> {
+        match (&self.reader, &self.copy) {
+            (Served::Real(file), _) => Ok(file.get_ref().as_raw_fd()),
+            (_, Some(copy)) => Ok(copy.as_raw_fd()),
+            (_, None) => {
+                let copy = self.take_copy()?;
+                Ok(self.copy.insert(copy).as_raw_fd())
+            }
+        }
+    }
+}
+
+impl Recover for Content {
+    fn recover(&mut self) {
+        if let Served::Packed(reader) = &mut self.reader {
+            Reader::recover(reader);
+        }
+    }
+}
+
+impl Bridge {
+    /// The bridge behind `file`, if that is a member's stream. It lasts while the stream stays locked.
+    fn of<'a>(file: CFile) -> Option<&'a Self> {
+        let bridge = if IS_GLIBC {
+            // SAFETY: the stream is open, and only `open` below makes this kind.
+            unsafe { cookie::of(file.as_ptr()) }?
+        } else {
+            std::ptr::with_exposed_provenance(BRIDGES.read(|all| all.get(&file.as_ptr().addr()).copied())?)
+        };
+        // SAFETY: a bridge lives as long as it can be found.
+        Some(unsafe { &*bridge })
+    }
+
+    #[inline]
+    fn with<T>(&self, work: impl FnOnce(&mut Content) -> Result<T>) -> Result<T> {
+        // SAFETY: the stream is locked, both in the C library's callbacks and in the functions below.
+        unsafe { self.content.with(|content| work(content).map_err(|error| error.or_of(&content.path))) }
+    }
+
+    /// Makes the stream read `content` from its start; without any, what it has been reading.
+    fn restart(&self, file: CFile, content: Option<Content>) -> Result<()> {
+        // SAFETY: the stream is open and locked.
+        unsafe { cookie::forget(file.as_ptr(), 0) };
+        if let Some(content) = content {
+            drop(self.with(|old| Ok(mem::replace(old, content)))?);
+        }
+        if file.seek(0, libc::SEEK_SET) == 0 { Ok(()) } else { Err(Error::os(os::errno(), "")) }
+    }
+}
+
+impl Cookie for Bridge {
+    fn lend(&self, most: usize) -> Result<*const [u8]> {
+        self.with(|content| content.lend(most))
+    }
+
+    fn seek(&self, to: SeekFrom) -> Result<u64> {
+        self.with(|content| content.seek(to))
+    }
+
+    fn real_copy(&self) -> Result<File> {
+        self.with(Content::take_copy)
+    }
+}
+
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        if let Some(key) = self.key.get() {
+            BRIDGES.write(|all| all.remove(&key));
+        }
+    }
+}
+
+/// A stream that reads the member at `path`, for the caller to `fclose`.
+pub fn open(path: &[u8], reader: Result<Reader>, letters: &CStr) -> Result<*mut FILE> {
+    let is_text = !letters.to_bytes().contains(&b'b');
+    let may_peek = reader.as_ref().is_ok_and(|reader| is_text || reader.size() <= SMALL_MEMBER);
+    let bridge = Bridge { key: Cell::new(None), content: Exclusive::new(Content::new(path, Served::Packed(reader))) };
+    let (file, bridge) = cookie::open_wide(bridge, may_peek).map_err(|error| error.or_of(path))?;
+    if !IS_GLIBC {
+        // SAFETY: the bridge lives until the stream is closed, and nobody else has that yet.
+        unsafe { (*bridge).key.set(Some(file.addr())) };
+        BRIDGES.write(|all| all.insert(file.addr(), bridge.expose_provenance()));
+    }
+    Ok(file)
+}
+
+/// `fileno`, for any stream. A member's descriptor belongs to the stream.
+pub fn descriptor(file: CFile) -> Result<c_int> {
+    // `fileno` takes no lock, so it must not wait for an ordinary stream that another thread is reading.
+    if Bridge::of(file).is_none() {
+        return file.descriptor();
+    }
+    let _locked = file.hold();
+    Bridge::of(file).map_or_else(|| file.descriptor(), |bridge| bridge.with(Content::descriptor))
+}
+
+/// `freopen`, for any stream. The C library's own cannot be given a custom one.
+pub fn reopen(path: Option<&[u8]>, letters: &CStr, file: CFile) -> Result<*mut FILE> {
+    // Other threads must not see the steps in between. The lock can be held only if the stream outlives a failure.
+    let is_bridge = Bridge::of(file).is_some();
+    let _locked = if is_bridge || CFile::OUTLIVES_FAILED_REOPEN { Some(file.hold()) } else { None };
+    match (Bridge::of(file), path) {
+        (Some(bridge), Some(path)) => return reopen_bridge(bridge, path, letters, file),
+        (Some(bridge), None) if parse_mode(b"", letters)?.access == Access::Read => bridge.restart(file, None)?,
+        (Some(_), None) => return Err(open::read_only()),
+        (None, Some(path)) => reopen_real(path, letters, file)?,
+        (None, None) => file.reopen(None, letters)?,
+    }
+    Ok(file.as_ptr())
+}
+
+fn reopen_bridge(bridge: &Bridge, path: &[u8], letters: &CStr, file: CFile) -> Result<*mut FILE> {
+    let closed = Content::new(path, Served::Packed(Err(open::closed())));
+    bridge.restart(file, Some(closed))?;
+    let access = parse_mode(path, letters)?.access;
+    let reader = match open::open_with(path, access, |path| confirm_real(path, access))? {
+        Served::Packed(reader) => Served::Packed(reader),
+        Served::Real(real_path) if IS_GLIBC => {
+            // SAFETY: the stream is ours and locked, and the bridge is not used after this.
+            unsafe { cookie::detach(file.as_ptr()) };
+            file.reopen(Some(&real_path), letters)?;
+            return Ok(file.as_ptr());
+        }
+        Served::Real(real_path) if access == Access::Read => {
+            Served::Real(BufReader::new(File::open(os::path_of(&real_path)).about(path)?))
+        }
+        // This custom stream cannot become writable. It stays, closed, for a caller that ignores the result.
+        Served::Real(real_path) => return cfile::open(&real_path, letters),
+    };
+    file.forget_orientation();
+    bridge.restart(file, Some(Content::new(path, reader)))?;
+    Ok(file.as_ptr())
+}

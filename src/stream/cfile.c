@@ -1,0 +1,60 @@
+/* Calls of the C library's stdio whose names or types differ by platform. cfile.rs is the other half. */
+#define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef _WIN32
+#define flockfile _lock_file
+#define funlockfile _unlock_file
+#define fileno _fileno
+#undef fseeko
+#undef ftello
+#define fseeko _fseeki64
+#define ftello _ftelli64
+#endif
+
+FILE *ppf_c_fopen(const char *path, const char *mode) { return fopen(path, mode); }
+FILE *ppf_c_freopen(const char *path, const char *mode, FILE *file) { return freopen(path, mode, file); }
+int64_t ppf_c_tell(FILE *file) { return ftello(file); }
+void ppf_c_lock(FILE *file) { flockfile(file); }
+void ppf_c_unlock(FILE *file) { funlockfile(file); }
+int ppf_c_descriptor(FILE *file) { return fileno(file); }
+
+int ppf_c_seek(FILE *file, int64_t offset, int whence) {
+#ifdef _WIN32
+    /* Under Wine, a 64-bit seek leaves the end-of-file flag set. */
+    if (offset == (long)offset) return fseek(file, (long)offset, whence);
+#endif
+    return fseeko(file, offset, whence);
+}
+
+#ifdef __GLIBC__
+#include <stdio_ext.h>
+
+_Static_assert(offsetof(FILE, _IO_read_ptr) == sizeof(char *), "where a stream's window starts");
+_Static_assert(offsetof(FILE, _IO_write_ptr) == 5 * sizeof(char *), "the layout of struct ppf_window");
+
+int ppf_c_flush_writes(FILE *file) { return __fpending(file) ? fflush(file) : 0; }
+void ppf_c_forget_orientation(FILE *file) { file->_mode = file->_mode < 0 ? 0 : file->_mode; }
+
+#else
+
+/* Flushing a stream that is being read drops only its buffer and what was pushed back. */
+int ppf_c_flush_writes(FILE *file) { return fflush(file); }
+void ppf_c_forget_orientation(FILE *file) { (void)file; }
+
+#endif
+
+#if !defined(_WIN32) && !defined(__ANDROID__) && !defined(__EMSCRIPTEN__)
+#include <pthread.h>
+
+int ppf_c_disable_cancellation(void) {
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void ppf_c_restore_cancellation(int state) { pthread_setcancelstate(state, &state); }
+#endif
