@@ -45,6 +45,8 @@ mod trace;
 mod writing;
 
 pub use absolute::absolute_file;
+#[cfg(feature = "private")]
+pub(crate) use confined::respell;
 pub use describing::{Found, Info, Layer, Place, info_of};
 pub use listing::DirEntry;
 pub use member_source::member_source;
