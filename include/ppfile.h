@@ -262,6 +262,26 @@ struct dirent;
 #define RES_PROBLEM_REJECTED 6
 
 /**
+ * A mount's `flags`: it wins over the mounts that are there already.
+ */
+#define PPF_MOUNT_FRONT 0
+
+/**
+ * A mount's `flags`: the mounts that are there already win over it.
+ */
+#define PPF_MOUNT_BEHIND 1
+
+/**
+ * `ppSource.version`.
+ */
+#define PPF_SOURCE_VERSION 1
+
+/**
+ * `ppFormat.version`.
+ */
+#define PPF_FORMAT_VERSION 1
+
+/**
  * An XML element: a definition, component, item, dataset, property or setting. It lasts until its set is closed.
  */
 typedef struct ResElement ResElement;
@@ -282,9 +302,21 @@ typedef struct ppDir ppDir;
 typedef struct ppFile ppFile;
 
 /**
+ * The archive that a format's `open` is examining. It lasts until that returns.
+ */
+typedef struct ppIndex ppIndex;
+
+/**
  * The header of an archive, as keys and values.
  */
 typedef struct ppInfo ppInfo;
+
+/**
+ * A tree of mounts with its own write directory, keys and settings. Any thread may use it.
+ *
+ * Wherever a call takes one, NULL means the default tree, which is the one that `ppfopen` uses.
+ */
+typedef struct ppTree ppTree;
 
 /**
  * What `ppstat` says. It has 128 bytes, laid out alike on every platform. Times are seconds since 1970.
@@ -587,6 +619,69 @@ typedef struct ResProblem {
    */
   void *reserved[4];
 } ResProblem;
+
+/**
+ * Bytes that the program reads by offset, such as an Android asset or a network cache. They must not change.
+ */
+typedef struct ppSource {
+  /**
+   * `PPF_SOURCE_VERSION`.
+   */
+  uint32_t version;
+  /**
+   * How many bytes there are.
+   */
+  uint64_t size;
+  /**
+   * Passed to each function.
+   */
+  void *user;
+  /**
+   * Fills all of `buffer` from `offset`, and returns 0. Any thread may call it, several at once.
+   */
+  int (*read)(void *user, uint64_t offset, void *buffer, size_t size);
+  /**
+   * Is called once it is unmounted and nothing of it is open, or when mounting fails. May be NULL.
+   */
+  void (*release)(void *user);
+} ppSource;
+
+/**
+ * An archive format of the program's own. Any thread may call its functions, several at once.
+ */
+typedef struct ppFormat {
+  /**
+   * `PPF_FORMAT_VERSION`.
+   */
+  uint32_t version;
+  /**
+   * The suffix that its files usually have, such as "res". May be NULL.
+   */
+  const char *suffix;
+  /**
+   * Passed to `open` and `release`.
+   */
+  void *user;
+  /**
+   * Examines an archive of `size` bytes with `ppf_index_read`, and names its files with `ppf_index_add`.
+   *
+   * It returns 1 for success, 0 if the file is not of this format, and -1 if it is damaged. On success it may
+   * leave a value for `decode` and `close` in `*state`, which starts as `user`.
+   */
+  int (*open)(void *user, struct ppIndex *index, uint64_t size, void **state);
+  /**
+   * Turns a whole file's stored bytes into exactly `size` bytes, and returns 0. May be NULL if nothing is encoded.
+   */
+  int (*decode)(void *state, uint64_t method, const void *stored, size_t stored_size, void *decoded, size_t size);
+  /**
+   * Is called once for each `open` that has returned 1, when nothing needs that archive any more. May be NULL.
+   */
+  void (*close)(void *state);
+  /**
+   * Is called once the tree is freed and all the format's archives are closed. May be NULL.
+   */
+  void (*release)(void *user);
+} ppFormat;
 
 #ifdef __cplusplus
 extern "C" {
@@ -1149,6 +1244,186 @@ const struct ResElement *res_dataset(const struct ResElement *item, const char *
  * A property of a component, item, dataset or data resource; for an entity, of the first component that has it.
  */
 const struct ResElement *res_property(const struct ResElement *element, const char *name);
+
+/**
+ * Makes an empty private tree. It holds only what is mounted, and no name leaves it.
+ *
+ * Names are taken from its root, with or without a leading slash. One that would leave the tree, by "..", a drive or
+ * a link, fails with EACCES.
+ */
+struct ppTree *ppf_tree_new(void);
+
+/**
+ * Frees a tree. NULL is ignored. Its streams and directories that are open stay usable.
+ */
+void ppf_tree_free(struct ppTree *tree);
+
+/**
+ * Makes the archive or directory at `path` appear in a tree at `point`. 0 or -1.
+ *
+ * `path` is a path of the process's own, and becomes the mount's name. `folder` is the folder inside it that is
+ * mounted, or NULL for all of it. A `point` of NULL is a private tree's root, or the default tree's working directory.
+ */
+int ppf_tree_mount(struct ppTree *tree, const char *path, const char *folder, const char *point, uint32_t flags);
+
+/**
+ * `ppf_tree_mount` for an archive in memory. The block and `release` are treated as by `ppf_mount_memory`.
+ */
+int ppf_tree_mount_memory(struct ppTree *tree,
+                          const char *name,
+                          const void *block,
+                          size_t size,
+                          void (*release)(void *block),
+                          const char *folder,
+                          const char *point,
+                          uint32_t flags);
+
+/**
+ * `ppf_tree_mount` for an archive in a stream that is open for reading, from any tree.
+ *
+ * The call takes the stream over, even if it fails: do not use or close it afterwards.
+ */
+int ppf_tree_mount_stream(struct ppTree *tree,
+                          const char *name,
+                          struct ppFile *stream,
+                          const char *folder,
+                          const char *point,
+                          uint32_t flags);
+
+/**
+ * `ppf_tree_mount` for an archive that the program's own function reads. The table is copied.
+ */
+int ppf_tree_mount_source(struct ppTree *tree,
+                          const char *name,
+                          const struct ppSource *source,
+                          const char *folder,
+                          const char *point,
+                          uint32_t flags);
+
+/**
+ * Undoes every mount with this name. Streams that are open stay readable. 0, or -1 and ENOENT.
+ */
+int ppf_tree_unmount(struct ppTree *tree, const char *name);
+
+/**
+ * Gives the length of the name of the mount that serves `path`, or -1. It stores as much of the name as `snprintf` would.
+ *
+ * The name is empty for something that exists without being in a mount, such as a real file of the default tree.
+ */
+int64_t ppf_tree_which(struct ppTree *tree,
+                       const char *path,
+                       char *name,
+                       size_t size);
+
+/**
+ * `ppfopen` in a tree. A directory gives EISDIR.
+ *
+ * Every mode but plain reading opens the file in the tree's write directory, and gives EROFS if there is none.
+ */
+struct ppFile *ppf_tree_fopen(struct ppTree *tree, const char *path, const char *mode);
+
+/**
+ * `ppf_tree_fopen`, but a true `FILE *`, as `ppf_open_stdio` gives. Close it with `fclose`.
+ */
+FILE *ppf_tree_open_stdio(struct ppTree *tree, const char *path, const char *mode);
+
+/**
+ * `ppf_load` in a tree. Free the result with `ppf_unload`.
+ */
+const struct ppData *ppf_tree_load(struct ppTree *tree, const char *path);
+
+/**
+ * `ppopendir` in a tree.
+ */
+struct ppDir *ppf_tree_opendir(struct ppTree *tree, const char *path);
+
+/**
+ * `ppstat` in a tree.
+ */
+int ppf_tree_stat(struct ppTree *tree, const char *path, struct ppStat *result);
+
+/**
+ * Chooses the one real directory that the `ppf_tree_` calls write to, or none if `path` is NULL. 0 or -1.
+ *
+ * The directory must exist. It is not mounted by this: mount it too, to read back what is written.
+ */
+int ppf_tree_set_write_dir(struct ppTree *tree, const char *path);
+
+/**
+ * Makes a directory in the write directory, with its parents. One that exists is left as it is. 0 or -1.
+ */
+int ppf_tree_mkdir(struct ppTree *tree, const char *path);
+
+/**
+ * Removes a file, a link or an empty directory from the write directory. 0 or -1.
+ */
+int ppf_tree_remove(struct ppTree *tree, const char *path);
+
+/**
+ * `ppf_set_key` for one tree.
+ */
+int ppf_tree_set_key(struct ppTree *tree, const void *key, size_t length);
+
+/**
+ * `ppf_register_cipher` for one tree.
+ */
+int ppf_tree_register_cipher(struct ppTree *tree, const struct ppCipher *table);
+
+/**
+ * `ppf_set_password` for one tree.
+ */
+int ppf_tree_set_password(struct ppTree *tree, const char *password);
+
+/**
+ * `ppf_set_name_encoding` for one tree.
+ */
+int ppf_tree_set_name_encoding(struct ppTree *tree, const char *label);
+
+/**
+ * `ppf_set_precheck_limit` for one tree.
+ */
+int ppf_tree_set_precheck_limit(struct ppTree *tree, uint64_t size);
+
+/**
+ * `ppf_set_dos_paths` for one tree.
+ */
+int ppf_tree_set_dos_paths(struct ppTree *tree, int on);
+
+/**
+ * `ppf_seal` for one tree.
+ */
+void ppf_tree_seal(struct ppTree *tree, int sealed);
+
+/**
+ * `ppf_refresh` for one tree.
+ */
+void ppf_tree_refresh(struct ppTree *tree);
+
+/**
+ * Lets a tree read archives in a format of the program's own. The table and its suffix are copied. 0 or -1.
+ *
+ * A mount offers any file to it, before the built-in formats. In the default tree, a file with its suffix also
+ * provides a directory, as `data.zip` provides `data/`.
+ */
+int ppf_tree_register_format(struct ppTree *tree, const struct ppFormat *format);
+
+/**
+ * Fills `buffer` from the archive that is being examined. 0, or -1 if that many bytes cannot be read.
+ */
+int ppf_index_read(struct ppIndex *index, uint64_t offset, void *buffer, size_t size);
+
+/**
+ * Names a file whose bytes are the `stored_size` from `offset`. 0, or -1 if they do not lie inside the archive.
+ *
+ * With a `method` of 0 they are the file, and `size` must be the same. With any other, the format's `decode` turns
+ * them into `size` bytes. In `name`, both kinds of slash separate directories.
+ */
+int ppf_index_add(struct ppIndex *index,
+                  const char *name,
+                  uint64_t offset,
+                  uint64_t stored_size,
+                  uint64_t size,
+                  uint64_t method);
 
 #ifdef __cplusplus
 }

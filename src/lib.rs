@@ -12,6 +12,8 @@ pub mod os;
 #[cfg(feature = "pack")]
 pub mod pack;
 mod posix;
+#[cfg(feature = "private")]
+pub mod private_tree;
 #[cfg(any(feature = "tads", feature = "tetragon", feature = "blorb"))]
 pub mod resources;
 pub mod source;
@@ -23,6 +25,8 @@ pub use error::{Error, Result};
 #[doc(hidden)]
 pub use ffi::cipher::{ppCipher, ppf_register_cipher};
 pub use file::File;
+#[cfg(feature = "private")]
+pub use private_tree::Tree;
 
 /// Forgets the ciphers or keys with this id, with all that was opened by them, and says whether there were any.
 ///

@@ -5,7 +5,7 @@ use crate::mount::{InUse, Mount};
 use crate::stream::{Buffered, Stream};
 use hashbrown::HashSet;
 use ppfile::os::Shared;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub struct Handle {
     file: Buffered,
@@ -14,7 +14,16 @@ pub struct Handle {
 }
 
 /// The addresses of the open handles. Closing one twice is an error, and `PHYSFS_deinit` closes those that are left.
-static OPEN: Shared<Option<HashSet<usize>>> = Shared::new(None);
+///
+/// They are spread over several sets, so that threads seldom meet. A set is locked only inside `Shared::read`, which
+/// `fork` waits for.
+static OPEN: Shared<[Mutex<Option<HashSet<usize>>>; SETS]> = Shared::new([const { Mutex::new(None) }; SETS]);
+
+const SETS: usize = 31;
+
+fn with_set<T>(number: usize, work: impl FnOnce(&mut HashSet<usize>) -> T) -> T {
+    OPEN.read(|sets| work(sets[number % SETS].lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_default()))
+}
 
 impl Handle {
     pub fn create(stream: Box<dyn Stream>, mount: &Arc<Mount>, writes: bool) -> *mut Self {
@@ -24,7 +33,7 @@ impl Handle {
 
     fn register(handle: Box<Self>) -> *mut Self {
         let handle = Box::into_raw(handle);
-        OPEN.write(|open| open.get_or_insert_default().insert(handle.expose_provenance()));
+        with_set(handle.addr(), |open| open.insert(handle.expose_provenance()));
         handle
     }
 
@@ -38,7 +47,7 @@ impl Handle {
 
     /// Takes a handle back from the program, if it is open.
     pub fn take(handle: *mut Self) -> Result<Box<Self>> {
-        if !OPEN.write(|open| open.as_mut().is_some_and(|open| open.remove(&handle.addr()))) {
+        if !with_set(handle.addr(), |open| open.remove(&handle.addr())) {
             return Err(Code::INVALID_ARGUMENT);
         }
         // SAFETY: it came from `register`, and only one caller can have removed it.
@@ -57,8 +66,8 @@ impl Handle {
 
     /// Closes every handle. Those that write go first, so that a failure leaves the others usable.
     pub fn close_all() -> Result<()> {
-        let addresses: Vec<usize> = OPEN.read(|open| open.iter().flatten().copied().collect());
-        let mut handles: Vec<*mut Self> = addresses.into_iter().map(std::ptr::with_exposed_provenance_mut).collect();
+        let addresses = (0..SETS).flat_map(|number| with_set(number, |open| open.clone()));
+        let mut handles: Vec<*mut Self> = addresses.map(std::ptr::with_exposed_provenance_mut).collect();
         // SAFETY: they are open, and no other thread may use the library while it shuts down.
         handles.sort_by_key(|&handle| !unsafe { &*handle }.file.writes());
         for handle in handles {

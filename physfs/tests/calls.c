@@ -24,7 +24,7 @@ static const char *const paths[] = {
     "d",     "d/",    "d/a",    "d/b.txt",  "d/e",      "d/e/a",         "d/e/big",      "e",         "e/a",
     "e/a/a", "m",     "m/a",    "m/n",      "m/n/a",    "m/n/d",         "m/big",        "m/d/a",     "é",
     "/a",    "//d//a", "a/",    "a/b",      "hollow",   "absent",        "absent/a",     "link",      "d/link",
-    "d/link/a", "dangling", "m/link", "locked", "lockedXsesame", "lockedXwrong", "inner.zip", "new",  "new/deep/er",
+    "d/link/a", "dangling", "m/link", "locked", "locked$sesame", "locked$wrong", "inner.zip", "new",  "new/deep/er",
     ".",     "..",    "./a",    "d/../a",   "d/.",      "d/./",          "c:a",          "d\\a",
 };
 

@@ -184,7 +184,11 @@ impl Archive for Index {
             return Err(self.failure(libc::ENOTSUP, file.id, "it is encoded, and its format has no decoder"));
         }
         if item.size.max(item.stored_size) > LARGEST_ENCODED_FILE {
-            return Err(self.failure(libc::EFBIG, file.id, "an encoded file of a custom format may have at most 1 GiB"));
+            return Err(self.failure(
+                libc::EFBIG,
+                file.id,
+                "an encoded file of a custom format may have at most 1 GiB",
+            ));
         }
         Ok(Box::new(EncodedFile { index: self, node: file.id, item, method }))
     }
