@@ -3,6 +3,7 @@
 mod common;
 
 use common::*;
+use std::collections::BTreeMap;
 
 fn sample_script(name: &str) -> Vec<u8> {
     std::fs::read(project("tests/data/ruby").join(name)).unwrap()
@@ -11,14 +12,21 @@ fn sample_script(name: &str) -> Vec<u8> {
 #[test]
 fn every_sample_decodes_as_ruby_decodes_it() {
     let answers = table(&project("tests/data/ruby/expected.tsv"));
-    for case in table(&project("tests/data/ruby/cases.tsv")).iter().filter(|case| case[1] == "ok") {
-        let all = read_all(&open(&sample_script(&case[0])).unwrap_or_else(|error| panic!("{}: {error}", case[0])));
-        // Psych garbles this name, which Syck wrote as bytes.
-        let expected =
-            answers.iter().filter(|row| row[0] == case[0]).map(|row| (row[1].replace("cafÃ©", "café"), row[3].clone()));
-        let got: std::collections::BTreeMap<_, _> =
-            all.iter().map(|(name, bytes)| (name.clone(), sha256(bytes))).collect();
-        assert_eq!((got.len().to_string(), got), (case[2].clone(), expected.collect()), "{}", case[0]);
+    for case in table(&project("tests/data/ruby/cases.tsv")) {
+        let [script, verdict, file_count, ..] = &case[..] else { panic!("a short row: {case:?}") };
+        if verdict != "ok" {
+            continue;
+        }
+        let mut expected = BTreeMap::new();
+        for row in answers.iter().filter(|row| row[0] == *script) {
+            // Psych garbles this name, which Syck wrote as bytes.
+            expected.insert(row[1].replace("cafÃ©", "café"), row[3].clone());
+        }
+        let archive = open(&sample_script(script)).unwrap_or_else(|error| panic!("{script}: {error}"));
+        let digests: BTreeMap<_, _> =
+            read_all(&archive).into_iter().map(|(name, bytes)| (name, sha256(&bytes))).collect();
+        assert_eq!(digests.len().to_string(), *file_count, "{script}");
+        assert_eq!(digests, expected, "{script}");
     }
 }
 
@@ -56,14 +64,13 @@ fn base64_is_as_lenient_as_rubys() {
 fn a_script_counts_only_when_mounted() {
     let place = Place::new();
     place.put("game.rb", sample_script("basic.rb"));
-    let (script, dir, member) = (bytes_of(&place.path("game.rb")), bytes_of(&place.path("art")), |name| {
-        ppfile::vfs::load(&bytes_of(&place.path(name)))
-    });
-    ppfile::vfs::mount(&script, &dir).unwrap();
-    assert_eq!(member("art/hero.png").unwrap().len(), 182);
-    assert!(member("game/hero.png").err().unwrap().is_absent());
+    let path = |name| bytes_of(&place.path(name));
+    ppfile::vfs::mount(&path("game.rb"), &path("art")).unwrap();
+    assert_eq!(ppfile::vfs::load(&path("art/hero.png")).unwrap().len(), 182);
+    assert!(ppfile::vfs::load(&path("game/hero.png")).err().unwrap().is_absent());
 }
 
+/// Files whose names YAML could take for something else.
 fn awkward_files() -> Files {
     let names = [
         "123",
@@ -80,6 +87,9 @@ fn awkward_files() -> Files {
         "a\tb\n",
         "'\"",
         " lead",
+        "back\\x41",
+        "\u{7f}\u{85}\u{2028}\u{feff}\u{ffff}",
+        &["long/".repeat(250), "name".into()].concat(),
         "sub/dir.png",
         &"n".repeat(200),
     ];
@@ -88,7 +98,8 @@ fn awkward_files() -> Files {
 
 #[test]
 fn embedding_keeps_code_and_mode_and_is_idempotent() {
-    let (place, assets) = (Place::new(), awkward_files());
+    let place = Place::new();
+    let assets = awkward_files();
     place.put_all("art", &assets);
     for name in [
         "bad_no_end.rb",
@@ -103,12 +114,13 @@ fn embedding_keeps_code_and_mode_and_is_idempotent() {
         let old = sample_script(name);
         let code = &old[..memchr::memmem::rfind(&old, b"__END__").unwrap_or(old.len())];
         place.put("game.rb", &old);
-        assert_eq!(place.ok("chmod 751 game.rb; ppak embed game.rb art >/dev/null; stat -c %a game.rb"), "751\n");
-        let new = place.get("game.rb");
-        assert!(new.starts_with(code) && place.members("game.rb") == assets, "{name}");
+        place.ok("chmod 751 game.rb; ppak embed game.rb art");
+        assert_eq!(place.ok("stat -c %a game.rb"), "751\n");
+        assert!(place.get("game.rb").starts_with(code), "{name}");
+        assert_eq!(place.members("game.rb"), assets, "{name}");
         says(&place.ok("ppak embed game.rb art"), &["unchanged"]);
     }
-    place.ok("ppak embed - art --include '*.png' --include 'n*' --exclude no >bare.yml");
+    place.ok("ppak embed - art --include '*.png' --include 'nn*' --include no --exclude no >bare.yml");
     assert_eq!(place.members("bare.yml").into_keys().collect::<Vec<_>>(), ["n".repeat(200), "sub/dir.png".into()]);
 }
 
@@ -127,25 +139,42 @@ fn embedding_refuses_where_it_could_cut_code() {
     ];
     for script in scripts {
         place.put("game.rb", script);
-        place.fails("ppak embed game.rb art", &["game.rb: left alone"]);
-        assert_eq!(place.get("game.rb"), script);
+        place.refuses("ppak embed --force game.rb art", "game.rb", &["game.rb: left alone"]);
     }
+}
+
+#[test]
+fn a_script_is_known_by_its_suffix_or_its_first_line() {
+    let place = Place::new();
+    place.put("art/a", "a");
+    place.put("GAME.RB", "puts 1");
+    place.put("play", "#!/usr/bin/env ruby\nputs 1\n");
+    place.ok("ppak embed GAME.RB art; ppak embed play art");
+    assert_eq!(place.members("play"), files([("a", b"a")]));
+    place.put("play.py", "#!/usr/bin/env python3\n");
+    place.refuses("ppak embed play.py art", "play.py", &["not a Ruby script"]);
+    place.fails("ppak embed absent.rb art", &["absent.rb: No such file"]);
+
+    place.ok("mkdir nothing; ppak embed play nothing");
+    assert_eq!(place.members("play"), Files::new());
 }
 
 #[test]
 #[ignore = "needs ruby"]
 fn ruby_decodes_what_we_embed() {
-    let (place, assets) = (Place::new(), awkward_files());
+    let place = Place::new();
+    let assets = awkward_files();
     place.put_all("art", &assets);
-    let mut expected: Vec<_> =
+    let lines: Vec<_> =
         assets.iter().map(|(name, bytes)| format!("{name}\t{}\t{}\n", bytes.len(), sha256(bytes))).collect();
-    expected.sort();
     for name in ["bad_no_end.rb", "crlf.rb", "end_in_heredoc.rb"] {
         place.put("game.rb", sample_script(name));
-        let printed = place.ok("ppak embed game.rb art >/dev/null; LC_ALL=C.UTF-8 ruby game.rb");
-        assert!(
-            printed.len() == expected.concat().len() && expected.iter().all(|line| printed.contains(line)),
-            "{printed}"
-        );
+        place.ok("ppak embed game.rb art");
+        // Each of these scripts prints a line for each asset.
+        let printed = place.ok("LC_ALL=C.UTF-8 ruby game.rb");
+        for line in &lines {
+            says(&printed, &[line]);
+        }
+        assert_eq!(printed.len(), lines.concat().len(), "{printed}");
     }
 }

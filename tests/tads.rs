@@ -4,15 +4,27 @@
 mod common;
 
 use common::*;
-use ppfile::formats::tads::{Bundle, Payload};
+use ppfile::formats::tads::{Bundle, Edit, Generation, Payload, Piece};
 use ppfile::resources::{Options, ResourceSet};
-use std::ffi::{CString, c_char, c_int, c_void};
+use ppfile::source::Replacement;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
+
+const TADS3_HEADER: usize = 69;
+
+/// The start of the header's `ResInfo`, with room for the rest.
+#[repr(C)]
+struct ResInfo {
+    offset: i64,
+    size: i64,
+    container: *const c_char,
+    rest: [i64; 13],
+}
 
 unsafe extern "C" {
     fn res_set_open(path: *const c_char, options: *const c_void) -> *mut c_void;
     fn res_set_close(set: *mut c_void);
-    fn res_lookup(set: *mut c_void, name: *const c_char, info: *mut [i64; 16]) -> c_int;
+    fn res_lookup(set: *mut c_void, name: *const c_char, info: *mut ResInfo) -> c_int;
     fn res_fopen(set: *mut c_void, name: *const c_char) -> *mut c_void;
     fn ppfread(buffer: *mut u8, size: usize, count: usize, stream: *mut c_void) -> usize;
     fn ppfclose(stream: *mut c_void) -> c_int;
@@ -20,22 +32,29 @@ unsafe extern "C" {
 
 /// A resource through `res_fopen`, which must be what an old interpreter finds by `ResInfo`.
 fn fetch(game: &Path, name: &str) -> Option<Vec<u8>> {
-    let (game, name, mut info) = (CString::new(bytes_of(game)).unwrap(), CString::new(name).unwrap(), [0; 16]);
-    // SAFETY: the calls are made as the header says; a ResInfo starts with offset, size and container.
+    let game = CString::new(bytes_of(game)).unwrap();
+    let name = CString::new(name).unwrap();
+    let mut info = ResInfo { offset: 0, size: 0, container: std::ptr::null(), rest: [0; 13] };
+    // SAFETY: the calls are made as the header says.
     unsafe {
         let set = res_set_open(game.as_ptr(), std::ptr::null());
         assert!(!set.is_null(), "{game:?}");
-        let bytes = (res_lookup(set, name.as_ptr(), &mut info) == 0).then(|| {
-            let (file, mut bytes) = (res_fopen(set, name.as_ptr()), vec![0; info[1] as usize + 1]);
-            let len = ppfread(bytes.as_mut_ptr(), 1, bytes.len(), file);
-            bytes.truncate(len);
-            let container =
-                std::fs::read(std::ffi::CStr::from_ptr(info[2] as *const c_char).to_str().unwrap()).unwrap();
-            assert!(ppfclose(file) == 0 && container[info[0] as usize..][..info[1] as usize] == bytes);
-            bytes
-        });
+        if res_lookup(set, name.as_ptr(), &mut info) != 0 {
+            res_set_close(set);
+            return None;
+        }
+        let container = std::fs::read(CStr::from_ptr(info.container).to_str().unwrap()).unwrap();
+
+        let file = res_fopen(set, name.as_ptr());
+        // One byte more is asked for, to see that the file ends where it should.
+        let mut bytes = vec![0; info.size as usize + 1];
+        let len = ppfread(bytes.as_mut_ptr(), 1, bytes.len(), file);
+        bytes.truncate(len);
+        assert_eq!(ppfclose(file), 0);
         res_set_close(set);
-        bytes
+
+        assert!(container[info.offset as usize..][..info.size as usize] == bytes);
+        Some(bytes)
     }
 }
 
@@ -45,46 +64,57 @@ fn sample_file(name: &str) -> Vec<u8> {
 
 /// The names and digests in a bundle's tables, duplicates and all.
 fn stored(bytes: &[u8]) -> Vec<(String, String)> {
-    let resources = Bundle::open(&source(bytes)).unwrap().unwrap().resources.into_iter();
-    let digest = |payload| {
-        if let Payload::Stored(place) = payload {
-            Some(sha256(&bytes[place.start as usize..place.end as usize]))
-        } else {
-            None
+    let mut found = Vec::new();
+    for resource in Bundle::open(&source(bytes)).unwrap().unwrap().resources {
+        if let Payload::Stored(place) = resource.payload {
+            let digest = sha256(&bytes[place.start as usize..place.end as usize]);
+            found.push((String::from_utf8(resource.name).unwrap(), digest));
         }
-    };
-    resources
-        .filter_map(|resource| Some((String::from_utf8(resource.name).unwrap(), digest(resource.payload)?)))
-        .collect()
+    }
+    found
+}
+
+/// Holds each bundle in `dir` to its rows in `expected.tsv`: bundle, name, size and digest.
+fn check_stored_resources(dir: &Path) {
+    let all_rows = table(&dir.join("expected.tsv"));
+    for rows in all_rows.chunk_by(|a, b| a[0] == b[0]) {
+        let bytes = std::fs::read(dir.join(&rows[0][0])).unwrap();
+        let expected: Vec<_> = rows.iter().map(|row| (row[1].clone(), row[3].clone())).collect();
+        assert_eq!(stored(&bytes), expected);
+
+        // The bundle is copied away from its numbered files, which could hide its resources.
+        let place = Place::new();
+        place.put("alone", &bytes);
+        let archive = open(&bytes).unwrap();
+        for (name, _) in &expected {
+            let (_, winner) = expected.iter().rfind(|(other, _)| other.eq_ignore_ascii_case(name)).unwrap();
+            assert_eq!(sha256(&fetch(&place.path("alone"), name).unwrap()), *winner, "{name}");
+            assert_eq!(sha256(&read(&archive, name).unwrap()), *winner, "{name}");
+        }
+    }
 }
 
 #[test]
 fn every_stored_resource_is_found() {
-    for dir in [Some(project("tests/data/tads")), public_samples("tads")].into_iter().flatten() {
-        let rows = table(&dir.join("expected.tsv"));
-        for rows in rows.chunk_by(|a, b| a[0] == b[0]) {
-            // Alone, so that no numbered file hides anything.
-            let (place, bytes) = (Place::new(), std::fs::read(dir.join(&rows[0][0])).unwrap());
-            place.put("alone", &bytes);
-            assert_eq!(stored(&bytes), rows.iter().map(|row| (row[1].clone(), row[3].clone())).collect::<Vec<_>>());
-            for row in rows {
-                let winner = rows.iter().rfind(|other| other[1].eq_ignore_ascii_case(&row[1])).unwrap();
-                assert_eq!(sha256(&fetch(&place.path("alone"), &row[1]).unwrap()), winner[3], "{row:?}");
-                assert_eq!(sha256(&read(&open(&bytes).unwrap(), &row[1]).unwrap()), winner[3], "{row:?}");
-            }
-        }
+    check_stored_resources(&project("tests/data/tads"));
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn every_resource_of_published_games_is_found() {
+    match public_samples("tads") {
+        Some(dir) => check_stored_resources(&dir),
+        None => eprintln!("skipped: the public samples are not here"),
     }
 }
 
 #[test]
 fn lookups_and_links_match_the_original_loaders() {
     let dir = project("tests/data/tads");
-    for row in table(&dir.join("lookup.tsv")).into_iter().chain(table(&dir.join("links.tsv"))) {
-        assert_eq!(
-            &fetch(&dir.join(&row[0]), &row[1]).map_or("-".into(), |bytes| sha256(&bytes)),
-            row.last().unwrap(),
-            "{row:?}"
-        );
+    for row in [table(&dir.join("lookup.tsv")), table(&dir.join("links.tsv"))].concat() {
+        let [game, name, .., expected] = &row[..] else { panic!("a short row: {row:?}") };
+        let digest = fetch(&dir.join(game), name).map_or("-".into(), |bytes| sha256(&bytes));
+        assert_eq!(digest, *expected, "{game}: {name}");
     }
 }
 
@@ -95,7 +125,7 @@ fn a_link_cannot_lead_out() {
     for target in ["../secret", r"..\secret", place.path("secret").to_str().unwrap(), r"C:\secret"] {
         let body = [b"\x01\0\x01x", &[target.len() as u8][..], target.as_bytes()].concat();
         let block = [b"MREL", &(body.len() as u32).to_le_bytes()[..], &[0, 0], &body].concat();
-        place.put("game/a.t3", [&sample_file("nothing.3r0")[..69], &block, b"EOF \0\0\0\0\x01\0"].concat());
+        place.put("game/a.t3", [&sample_file("nothing.3r0")[..TADS3_HEADER], &block, b"EOF \0\0\0\0\x01\0"].concat());
         let set = ResourceSet::open(&bytes_of(&place.path("game/a.t3")), &Options::default()).unwrap();
         says(&set.lookup(b"x").err().unwrap().to_string(), &["x: it links to", "refused"]);
     }
@@ -103,7 +133,8 @@ fn a_link_cannot_lead_out() {
 
 #[test]
 fn games_bound_into_executables() {
-    let (place, game) = (Place::new(), sample_file("set/game.gam"));
+    let place = Place::new();
+    let game = sample_file("set/game.gam");
     let mut chunked = b"MZ\x00\x00\x01\x00".repeat(100);
     for (tag, payload) in [(b"CLIB", &b"x"[..]), (b"TGAM", &game), (b"SAVX", b"yy")] {
         let lead = chunked.len() as u32;
@@ -129,6 +160,7 @@ fn every_truncation_is_an_error() {
     }
 }
 
+/// A place with a copy of the samples, and links to ppak under the old tools' names.
 fn workshop() -> Place {
     let place = Place::new();
     place.ok(
@@ -139,7 +171,8 @@ fn workshop() -> Place {
 
 #[test]
 fn the_samples_own_commands_give_the_same_resources() {
-    let (place, recipe) = (workshop(), String::from_utf8(sample_file("README.txt")).unwrap());
+    let place = workshop();
+    let recipe = String::from_utf8(sample_file("README.txt")).unwrap();
     let commands =
         recipe.lines().filter(|line| ["cp ", "t3res ", "tadsrsc "].iter().any(|tool| line.starts_with(tool)));
     // These two differ on purpose: names that differ only in case are an error here.
@@ -151,52 +184,59 @@ fn the_samples_own_commands_give_the_same_resources() {
     {
         assert_eq!(place.members(name), read_all(&open(&sample_file(name)).unwrap()), "{name}");
     }
-    assert!(
-        place.get("embedded.t3") == sample_file("embedded.t3")
-            && place.get("embedded.gam").len() == sample_file("embedded.gam").len()
-    );
-    assert_eq!(
-        (&place.get("nothing.3r0")[69..], place.get("nothing.rs0").len()),
-        (&sample_file("nothing.3r0")[69..], 57)
-    );
+    assert!(place.get("embedded.t3") == sample_file("embedded.t3"));
+    assert_eq!(place.get("embedded.gam").len(), sample_file("embedded.gam").len());
+    // The header holds the date.
+    assert_eq!(place.get("nothing.3r0")[TADS3_HEADER..], sample_file("nothing.3r0")[TADS3_HEADER..]);
+    assert_eq!(place.get("nothing.rs0").len(), 57);
+}
+
+fn workshop_with_art() -> Place {
+    let place = workshop();
+    let art = files([("a.png", b"aaaa"), ("sub/b.bin", b"b"), (".hidden", b"h"), (".system/CoverArt.png", b"c")]);
+    place.put_all("art", &art);
+    place
 }
 
 #[test]
 fn editing_leaves_the_code_alone_and_no_dead_bytes() {
-    let place = workshop();
-    place.put_all(
-        "art",
-        &files([("a.png", b"aaaa"), ("sub/b.bin", b"b"), (".hidden", b"h"), (".system/CoverArt.png", b"c")]),
-    );
+    let place = workshop_with_art();
     for game in ["plain.t3", "plain.gam", "xfcn.gam"] {
-        let (code, before) = (sample_file(game), place.members(game));
+        let mut expected = place.members(game);
+        expected.extend(files([("art/a.png", b"aaaa"), ("art/sub/b.bin", b"b"), ("art/.system/CoverArt.png", b"c")]));
         place.ok(&format!("ppak add {game} ./art"));
-        let (size, mut expected) = (
-            place.get(game).len(),
-            files([("art/a.png", b"aaaa"), ("art/sub/b.bin", b"b"), ("art/.system/CoverArt.png", b"c")]),
-        );
-        expected.extend(before);
         assert_eq!(place.members(game), expected);
+
+        let size = place.get(game).len();
         says(&place.ok(&format!("ppak add {game} art/sub/b.bin=ART/A.PNG")), &["replaced ART/A.PNG"]);
-        assert_eq!((place.get(game).len(), fetch(&place.path(game), "art/a.png").unwrap()), (size - 3, b"b".into()));
-        place.fails(&format!("ppak rm {game} art/a.png absent"), &["absent: no such resource"]);
+        assert_eq!(place.get(game).len(), size - 3);
+        assert_eq!(fetch(&place.path(game), "art/a.png").unwrap(), b"b");
+
+        place.refuses(&format!("ppak rm {game} art/a.png absent"), game, &["absent: no such resource"]);
         place.ok(&format!("ppak rm {game} art/a.png art/sub/b.bin art/.system/CoverArt.png"));
-        // A TADS 2 game keeps an empty table.
-        let kept = if game == "plain.gam" { code.len() - 9 } else { code.len() };
-        assert!(place.get(game)[..kept] == code[..kept], "{game}");
+        // A TADS 2 game keeps an empty table, in the place of its end mark of 9 bytes.
+        let original = sample_file(game);
+        let kept = if game == "plain.gam" { original.len() - 9 } else { original.len() };
+        assert!(place.get(game)[..kept] == original[..kept], "{game}");
     }
-    place.ok("ppak add new.3r0 art=; ppak add new.RS9 art/sub=x/; ppak add links.t3 art/a.png=title.png");
-    assert_eq!(
-        (stored(&place.get("new.3r0"))[0].0.as_str(), place.members("new.RS9")),
-        ("a.png", files([("x/b.bin", b"b")]))
-    );
-    assert_eq!(
-        [
-            fetch(&place.path("links.t3"), "title.png").unwrap().len(),
-            fetch(&place.path("links.t3"), "Rooms/Cave.PNG").unwrap().len()
-        ],
-        [4, 79]
-    );
+}
+
+#[test]
+fn a_missing_resource_file_is_created() {
+    let place = workshop_with_art();
+    place.ok("ppak add new.3r0 art=");
+    assert_eq!(stored(&place.get("new.3r0"))[0].0, "a.png");
+    place.ok("ppak add new.RS9 art/sub=x/");
+    assert_eq!(place.members("new.RS9"), files([("x/b.bin", b"b")]));
+    place.fails("ppak add absent.t3 art", &["absent.t3: No such file"]);
+}
+
+#[test]
+fn a_resource_replaces_a_link_and_other_links_stay() {
+    let place = workshop_with_art();
+    place.ok("ppak add links.t3 art/a.png=title.png");
+    assert_eq!(fetch(&place.path("links.t3"), "title.png").unwrap(), b"aaaa");
+    assert_eq!(fetch(&place.path("links.t3"), "Rooms/Cave.PNG").unwrap().len(), 79);
 }
 
 #[test]
@@ -213,22 +253,21 @@ fn a_refused_edit_changes_nothing() {
         place.fails(&format!("./t3res {game} README.txt absent"), &["absent: No such file"]);
         assert!(place.get(game) == sample_file(game));
     }
-    place.fails("ppak add absent.t3 README.txt", &["absent.t3: No such file"]);
 }
 
 #[test]
 fn more_resources_than_one_block_holds() {
-    use ppfile::formats::tads::{Edit, Generation, Piece};
     let place = Place::new();
-    let mut edit = Edit::create(&bytes_of(&place.path("a.3r0")), Generation::Tads3, &[b' '; 24]);
-    (0..66_000).for_each(|number| {
-        edit.insert(number.to_string().as_bytes(), false, Piece::Bytes(number.to_string().into())).unwrap()
-    });
-    edit.write().unwrap();
-    assert_eq!(
-        ["0", "65535", "65999"].map(|name| fetch(&place.path("a.3r0"), name).unwrap()),
-        ["0", "65535", "65999"].map(Vec::from)
-    );
+    let path = bytes_of(&place.path("a.3r0"));
+    let mut edit = Edit::create(&path, Generation::Tads3, &[b' '; 24]);
+    for number in 0..66_000 {
+        let name = number.to_string().into_bytes();
+        edit.insert(&name, false, Piece::Bytes(name.clone())).unwrap();
+    }
+    edit.write(Replacement::new(&path).unwrap()).unwrap();
+    for name in ["0", "65535", "65999"] {
+        assert_eq!(fetch(&place.path("a.3r0"), name).unwrap(), name.as_bytes());
+    }
 }
 
 #[test]
@@ -266,7 +305,8 @@ fn the_old_command_lines() {
 #[test]
 #[ignore = "needs Gargoyle"]
 fn a_real_interpreter_reads_what_we_wrote() {
-    let (place, big) = (workshop(), sample(1, 70_000));
+    let place = workshop();
+    let big = sample(1, 70_000);
     place.put_all("art", &files([("big.wav", &big), ("sub/a.png", b"game"), ("b.txt", b"old")]));
     place.put("names.txt", "big.wav\nSUB/A.PNG\nb.txt\ntitle.png\n");
     place.ok(

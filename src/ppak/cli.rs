@@ -2,6 +2,7 @@
 
 use clap::builder::{OsStringValueParser, TypedValueParser, ValueParserFactory};
 use clap::{Args, Parser, Subcommand, ValueHint};
+use ppfile::formats::encoding::NameEncoding;
 use ppfile::formats::tre::Version;
 use ppfile::pack::Patterns;
 use std::ffi::OsString;
@@ -27,23 +28,32 @@ impl ValueParserFactory for Path {
 }
 
 fn pattern(text: &str) -> ppfile::Result<String> {
-    Patterns::new([text]).map(|_| text.into())
+    Patterns::new([text])?;
+    Ok(text.into())
+}
+
+fn encoding(label: &str) -> ppfile::Result<String> {
+    NameEncoding::for_label(label.as_bytes())?;
+    Ok(label.into())
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("expected two parts with = between them")
+    let (key, value) = text.split_once('=').ok_or("expected two parts with = between them")?;
+    Ok((key.into(), value.into()))
 }
 
 fn identifier(text: &str) -> Result<String, &'static str> {
-    let is_valid = text.starts_with(|first: char| !first.is_ascii_digit())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_valid.then(|| text.into()).ok_or("not a C identifier")
+    let starts_well = text.starts_with(|first: char| !first.is_ascii_digit());
+    let is_one_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if starts_well && is_one_word { Ok(text.into()) } else { Err("not a C identifier") }
 }
 
 /// Builds, inspects and repairs archives for ppfile
 ///
-/// Every command that reads takes .tre, ZIP, TADS games and resource files, and Ruby scripts with assets. Every
-/// command that writes leaves the old file whole if it fails. Exit status: 0 success, 1 failure, 2 wrong call.
+/// Every command that reads takes .tre, ZIP, 7z, tar, ISO 9660, Blorb, Doom WAD, Build GRP, Quake PAK, Descent HOG
+/// and MVL, SLB, VDF, TADS games and resource files, and Ruby scripts with assets. Every command that writes replaces
+/// only a file of the kind that it writes, and leaves the old file whole if it fails. Exit status: 0 success,
+/// 1 failure, 2 wrong call.
 #[derive(Parser)]
 #[command(name = "ppak", version)]
 pub struct Cli {
@@ -52,6 +62,9 @@ pub struct Cli {
     /// Report as JSON
     #[arg(long, global = true, display_order = 900)]
     pub json: bool,
+    /// Replace a file of another kind, or one whose owner cannot be kept; a key is never replaced
+    #[arg(long, global = true, display_order = 900)]
+    pub force: bool,
     #[command(flatten)]
     pub keys: Keys,
 }
@@ -64,24 +77,27 @@ pub struct Keys {
     /// A shared library with your own cipher, which is given each key file's content
     #[arg(long, global = true, value_name = "LIBRARY", value_hint = ValueHint::FilePath, display_order = 902)]
     pub cipher: Option<Path>,
+    /// Passwords for ZIP and 7z archives, one on each line
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, display_order = 903)]
+    pub password_file: Vec<Path>,
+    /// The encoding of names that are not UTF-8, such as shift_jis [default: $PPFILE_NAME_ENCODING, or cp437]
+    #[arg(long, global = true, value_name = "LABEL", value_parser = encoding, display_order = 904)]
+    pub name_encoding: Option<String>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Pack a directory, or another archive, into a .tre
+    /// Pack a directory, or another archive and its patches, into a .tre
     Pack(Box<Pack>),
+    /// Write a patch: a .tre that, mounted over OLD, gives NEW
+    Diff(Box<Diff>),
     /// Run a program so that it sees into archives
     Run(crate::run::Arguments),
     /// List an archive
-    Ls {
-        archive: Path,
-        /// Show attributes (d directory, c compressed, e encrypted), size, stored size and time
-        #[arg(short, long)]
-        long: bool,
-    },
+    Ls(Ls),
     /// Write one member to standard output
     Cat { archive: Path, name: Path },
-    /// Extract an archive into a directory, with its times
+    /// Extract an archive into a directory, with its times and permissions
     Extract { archive: Path, dir: Path },
     /// Show an archive's header and totals
     Info { archive: Path },
@@ -98,25 +114,13 @@ pub enum Command {
     Which(Which),
     /// Write a new random key; an existing file is never replaced
     Keygen { file: Path },
-    /// Append a .tre to a program, for ppf_mount_self; one appended earlier is replaced
-    Append {
-        program: Path,
-        archive: Path,
-        /// Write the result here instead
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<Path>,
-    },
+    /// Append a .tre to a program; one appended earlier is replaced. Sign the program afterwards
+    Append(Append),
     /// Write an archive as C source that defines int NAME_mount(const char *dir)
-    CSource {
-        archive: Path,
-        output: Path,
-        /// The start of the function's name, and the name for ppf_unmount
-        #[arg(long, default_value = "assets", value_parser = identifier)]
-        name: String,
-    },
-    /// Add or replace resources in a TADS game or resource file; a missing .rsN, .3rN or .t3r is created
+    CSource(CSource),
+    /// Add or replace files in a .tre or a TADS file; a missing .rsN, .3rN or .t3r is created
     Add {
-        game: Path,
+        archive: Path,
         /// FILE, FILE=NAME, DIRECTORY or DIRECTORY=PREFIX
         #[arg(required = true, value_name = "ITEM")]
         items: Vec<Path>,
@@ -124,9 +128,9 @@ pub enum Command {
         #[arg(long)]
         no_recurse: bool,
     },
-    /// Delete resources from a TADS game or resource file
+    /// Delete files from a .tre or a TADS file
     Rm {
-        game: Path,
+        archive: Path,
         #[arg(required = true, value_name = "NAME")]
         names: Vec<Path>,
     },
@@ -163,9 +167,26 @@ pub enum Command {
 #[derive(Args)]
 pub struct Pack {
     pub archive: Path,
-    /// A directory, or an archive in any format
-    #[arg(value_name = "DIR")]
-    pub input: Path,
+    /// A directory, or an archive in any format; then any patches or overlays, of which later ones win
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<Path>,
+    #[command(flatten)]
+    pub packing: Packing,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// What players have: an archive or a directory
+    pub old: Path,
+    /// What they are to have: an archive or a directory
+    pub new: Path,
+    pub patch: Path,
+    #[command(flatten)]
+    pub packing: Packing,
+}
+
+#[derive(Args)]
+pub struct Packing {
     /// Compress nothing, except what --compress names
     #[arg(long, group = "effort")]
     pub store: bool,
@@ -175,9 +196,9 @@ pub struct Pack {
     /// Make the smallest archive, at the cost of packing time and slower seeks
     #[arg(long, group = "effort")]
     pub best: bool,
-    /// Add this share of recovery data
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
-    pub parity: u8,
+    /// Add this share of recovery data [default: that of a .tre that is repacked, or 0]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
+    pub parity: Option<u8>,
     /// Leave out what matches, as in .gitignore: '*.psd', 'build/', 'art/**/*.tmp'
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub exclude: Vec<String>,
@@ -190,6 +211,9 @@ pub struct Pack {
     /// Encrypt only these files, besides header and index
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub encrypt: Vec<String>,
+    /// Use the key only to read, and write an archive that is not encrypted
+    #[arg(long, conflicts_with = "encrypt")]
+    pub decrypt: bool,
     /// The game's name
     #[arg(long, help_heading = "Metadata")]
     pub name: Option<String>,
@@ -208,6 +232,42 @@ pub struct Pack {
     /// Record the version of ppfile that the game was made for
     #[arg(long, value_name = "VERSION", help_heading = "Metadata")]
     pub recommends: Option<Version>,
+}
+
+#[derive(Args)]
+pub struct Ls {
+    pub archive: Path,
+    /// Show attributes (d directory, c compressed, e encrypted), size, stored size and time
+    #[arg(short, long)]
+    pub long: bool,
+    /// List in the archive's own order, not by name; WAD, GRP, HOG and MVL always are
+    #[arg(long)]
+    pub stored_order: bool,
+}
+
+#[derive(Args)]
+pub struct Append {
+    pub program: Path,
+    pub archive: Path,
+    /// Write the result here instead
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<Path>,
+    /// Mount the archive here whenever the program starts, with no call to ppf_mount_self
+    #[arg(long, value_name = "DIR")]
+    pub mount: Option<Path>,
+}
+
+#[derive(Args)]
+pub struct CSource {
+    pub archive: Path,
+    /// The C file. It includes a copy of the archive, which is written to OUTPUT.bin
+    pub output: Path,
+    /// The start of the function's name, and the name for ppf_unmount
+    #[arg(long, default_value = "assets", value_parser = identifier)]
+    pub name: String,
+    /// Put the bytes into the C file itself, for a compiler with neither .incbin nor #embed
+    #[arg(long)]
+    pub inline: bool,
 }
 
 #[derive(Args)]

@@ -1,77 +1,195 @@
 //! `extract`. Nothing is written outside the target: names are single components, and no link in it is followed.
 
 use crate::Outcome;
-use crate::output::{Output, complain, count, text};
+use crate::guard::{Guard, file_id};
+use crate::output::{Output, advise_on, complain, count, text, warn};
 use crate::workers::each_file;
 use filetime::FileTime;
+use parking_lot::Mutex;
 use ppfile::error::Context;
 use ppfile::formats::{Archive, Entry};
 use ppfile::name::{self, Shown};
-use ppfile::os::{self, Kind, SECOND, Times};
-use ppfile::source::Replacement;
+use ppfile::os::{self, Kind, SECOND, Status, Times};
+use ppfile::source::{Replacement, Source};
 use ppfile::stream::Reader;
 use ppfile::{Error, Result, vfs};
 use serde_json::json;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-fn accessed_and_modified(times: Times) -> [FileTime; 2] {
-    [times.accessed, times.modified]
-        .map(|time| FileTime::from_unix_time(time.div_euclid(SECOND), time.rem_euclid(SECOND) as u32))
-}
+/// Reading, writing and executing. Set-ID bits and the sticky bit are never taken from an archive.
+const ACCESS_BITS: u32 = 0o777;
 
-fn target_of(dir: &[u8], path: &[u8]) -> Result<Vec<u8>> {
-    let is_plain = os::is_plain_name(name::split_last(path).1);
-    is_plain
-        .then(|| name::join(dir, path).into())
-        .ok_or_else(|| Error::invalid(path, "a file cannot have this name here"))
-}
-
-fn make_directory(target: &[u8]) -> Result<()> {
-    match std::fs::create_dir(os::path_of(target)) {
-        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
-            match os::link_status(target).about(target)?.kind {
-                Kind::Directory => Ok(()),
-                _ => Err(Error::new(libc::ENOTDIR, target, "a file or a link is in the way of this directory")),
-            }
-        }
-        made => made.about(target),
-    }
-}
-
-fn write_file(archive: &Arc<dyn Archive>, entry: &Entry, target: &[u8]) -> Result<()> {
-    if entry.kind == Kind::Link {
-        return Err(Error::invalid(target, "not extracted: a link to no file of the archive"));
-    }
-    let (mut reader, out) = (Reader::new(archive.clone().open(entry)?), Replacement::of_entry(target, 0o666)?);
-    reader.copy_to(&mut out.file()).about(target)?;
-    let [accessed, modified] = accessed_and_modified(archive.times(entry)?);
-    filetime::set_file_handle_times(out.file(), Some(accessed), Some(modified)).about(target)?;
-    out.commit_unsynced()
-}
-
-pub fn run(path: &[u8], dir: &[u8], out: &mut Output) -> Result<Outcome> {
+pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<Outcome> {
     let archive = vfs::archive(path)?;
     let mut directories = Vec::new();
     if os::status(dir).is_err() {
-        directories.push((dir.to_vec(), archive.times(&archive.entry(b"")?)?));
+        let times = archive.times(&archive.entry(b"")?)?;
+        directories.push(Directory { path: dir.to_vec(), times, mode: None });
     }
-    std::fs::create_dir_all(os::path_of(dir)).and_then(|()| os::status(dir)).about(dir)?;
+    std::fs::create_dir_all(os::path_of(dir)).about(dir)?;
+    // An empty name gets this far.
+    os::status(dir).about(dir)?;
+
+    let extraction = Extraction { archive: &archive, archive_id: file_id(path), dir, guard, written: Mutex::default() };
     let enter = |path: &[u8], entry: &Entry| {
-        let target = target_of(dir, path)?;
-        make_directory(&target)?;
-        archive.times(entry).map(|times| directories.push((target, times)))
+        directories.push(extraction.make_directory(path, entry)?);
+        Ok(())
     };
-    let (files, failures) =
-        each_file(&*archive, enter, |path, entry| write_file(&archive, entry, &target_of(dir, path)?))?;
-    // Writing into a directory changes its times, so they come last.
-    for (target, times) in directories {
-        let [accessed, modified] = accessed_and_modified(times);
-        filetime::set_file_times(os::path_of(&target), accessed, modified).about(target)?;
+    let (files, failures) = each_file(&*archive, enter, |path, entry| extraction.write_file(path, entry))?;
+
+    let (superseded, skipped): (Vec<_>, Vec<_>) =
+        archive.skipped().iter().partition(|entry| is_superseded(&*archive, entry));
+    let warnings: Vec<_> = superseded.iter().map(ToString::to_string).collect();
+    let mut errors: Vec<_> = skipped.iter().map(ToString::to_string).collect();
+    errors.extend(failures.iter().map(|(_, error)| error.to_string()));
+    // Children come first, because a parent's mode may shut us out of them.
+    for directory in directories.iter().rev() {
+        if let Err(error) = directory.finish() {
+            errors.push(error.to_string());
+        }
     }
-    let errors: Vec<_> =
-        archive.skipped().iter().chain(failures.iter().map(|failure| &failure.1)).map(Error::to_string).collect();
+
+    warnings.iter().for_each(warn);
     errors.iter().for_each(complain);
+    advise_on(failures.iter().map(|(_, error)| error));
     out.line(format_args!("{}: {}, {}", Shown(dir), count(files, "file"), count(errors.len() as u64, "error")))?;
-    out.report(|| json!({ "directory": text(dir), "files": files, "errors": errors }))
-        .map(|()| errors.is_empty().into())
+    out.report(|| json!({ "directory": text(dir), "files": files, "errors": errors, "warnings": warnings }))?;
+    Ok(Outcome::success_if(errors.is_empty()))
+}
+
+/// Whether a skipped entry is only an old version. In these formats, to add a name again is the way to replace it.
+fn is_superseded(archive: &dyn Archive, skipped: &Error) -> bool {
+    matches!(archive.format(), "tads2" | "tads3" | "script") && skipped.cause().starts_with("a later member")
+}
+
+struct Extraction<'a> {
+    archive: &'a Arc<dyn Archive>,
+    /// The device and inode numbers of the archive's own file.
+    archive_id: Option<(u64, u64)>,
+    dir: &'a [u8],
+    guard: &'a Guard,
+    /// Those of each file that has been extracted.
+    written: Mutex<HashSet<(u64, u64)>>,
+}
+
+impl Extraction<'_> {
+    fn target_of(&self, path: &[u8]) -> Result<Vec<u8>> {
+        if !os::is_plain_name(name::split_last(path).1) {
+            return Err(Error::invalid(path, "a file cannot have this name here"));
+        }
+        Ok(name::join(self.dir, path).into())
+    }
+
+    fn make_directory(&self, path: &[u8], entry: &Entry) -> Result<Directory> {
+        let target = self.target_of(path)?;
+        let times = self.archive.times(entry)?;
+        let mode = self.archive.permissions(entry)?;
+        match std::fs::create_dir(os::path_of(&target)) {
+            Ok(()) => {
+                // Others are shut out at once, and the owner only when all is written.
+                if let Some(mode) = mode {
+                    restrict_access(&target, mode | 0o700)?;
+                }
+                Ok(Directory { path: target, times, mode })
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+                if os::link_status(&target).about(&target)?.kind != Kind::Directory {
+                    return Err(Error::new(libc::ENOTDIR, target, "a file or a link is in the way of this directory"));
+                }
+                Ok(Directory { path: target, times, mode: None })
+            }
+            Err(error) => Err(Error::io(target, error)),
+        }
+    }
+
+    fn write_file(&self, path: &[u8], entry: &Entry) -> Result<()> {
+        let target = self.target_of(path)?;
+        if entry.kind == Kind::Link {
+            return Err(Error::invalid(target, "not extracted: a link to no file of the archive"));
+        }
+        let mut reader = Reader::new(self.archive.clone().open(entry)?);
+        let mode = self.archive.permissions(entry)?.map(|mode| mode & ACCESS_BITS);
+        let mut out = Replacement::of_entry(&target, mode.unwrap_or(0o666))?.force(self.guard.force);
+        out.restrict_mode(mode.unwrap_or(ACCESS_BITS));
+        reader.copy_to(&mut out.file()).about(&target)?;
+        let times = self.archive.times(entry)?;
+        let (accessed, modified) = (file_time(times.accessed), file_time(times.modified));
+        filetime::set_file_handle_times(out.file(), Some(accessed), Some(modified)).about(&target)?;
+        let id = os::file_status(out.file()).about(&target)?.id;
+
+        // The lock is held until the rename, so that of two names for one file, the second always sees the first.
+        let mut written = self.written.lock();
+        if let Ok(old) = os::link_status(&target) {
+            if written.contains(&old.id) {
+                let cause = "not extracted: this file system takes its name for that of another member";
+                return Err(Error::new(libc::EEXIST, target, cause));
+            }
+            self.refuse_precious(&old, &out)?;
+        }
+        out.commit_unsynced()?;
+        written.insert(id);
+        Ok(())
+    }
+
+    /// Fails if the file that `out` would replace is the archive itself, or a key.
+    fn refuse_precious(&self, old: &Status, out: &Replacement) -> Result<()> {
+        let target = out.name();
+        self.guard.refuse_secret(target)?;
+        if Some(old.id) == self.archive_id && !self.guard.force {
+            let cause = "not extracted over the archive itself; ppak --force overrides this";
+            return Err(Error::new(libc::EEXIST, target, cause));
+        }
+        let is_as_from_keygen =
+            old.kind == Kind::File && old.size == Replacement::KEY_LEN as u64 && old.mode & ACCESS_BITS == 0o600;
+        if is_as_from_keygen {
+            let content = zeroize::Zeroizing::new(std::fs::read(os::path_of(target)).about(target)?);
+            let new: &dyn Source = &out.source()?;
+            let is_same = new.size() == old.size && new.read_vec(0, new.size())? == *content;
+            if !is_same && str::from_utf8(&content).is_err() {
+                return Err(Error::new(libc::EEXIST, target, "it looks like a key, so it is never replaced"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What is left to do for a directory once all in it is written.
+struct Directory {
+    path: Vec<u8>,
+    times: Times,
+    /// `None` if the archive records none, or the directory was there before.
+    mode: Option<u32>,
+}
+
+impl Directory {
+    fn finish(&self) -> Result<()> {
+        let (accessed, modified) = (file_time(self.times.accessed), file_time(self.times.modified));
+        filetime::set_file_times(os::path_of(&self.path), accessed, modified).about(&self.path)?;
+        match self.mode {
+            Some(mode) => restrict_access(&self.path, mode),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Takes from a directory those of its access bits that `allowed` lacks.
+#[cfg(unix)]
+fn restrict_access(path: &[u8], allowed: u32) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let old_mode = os::status(path).about(path)?.mode;
+    let new_mode = old_mode & (allowed | !ACCESS_BITS);
+    if new_mode == old_mode {
+        return Ok(());
+    }
+    std::fs::set_permissions(os::path_of(path), PermissionsExt::from_mode(new_mode)).about(path)
+}
+
+#[cfg(not(unix))]
+fn restrict_access(_path: &[u8], _allowed: u32) -> Result<()> {
+    Ok(())
+}
+
+fn file_time(nanoseconds: i64) -> FileTime {
+    FileTime::from_unix_time(nanoseconds.div_euclid(SECOND), nanoseconds.rem_euclid(SECOND) as u32)
 }

@@ -1,52 +1,16 @@
-//! `ls`, `cat`, `info` and `which`.
+//! `cat`, `info` and `which`.
 
-use crate::Outcome;
 use crate::cli::Which;
-use crate::output::{Output, complain, date, text};
+use crate::output::{Output, date, text, warn};
 use ppfile::error::Context;
-use ppfile::formats::tre::Volume;
-use ppfile::formats::{self, Archive, Entry};
+use ppfile::formats::tre::{Tre, Volume};
+use ppfile::formats::{self, Archive};
 use ppfile::name::{self, Shown};
 use ppfile::os::{Kind, SECOND};
 use ppfile::stream::Reader;
 use ppfile::vfs::{self, Layer};
 use ppfile::{Error, Result};
 use serde_json::{Map, Value, json};
-
-fn describe(archive: &dyn Archive, path: &[u8], entry: &Entry) -> Result<Value> {
-    let times = archive.times(entry)?;
-    let kind = match entry.kind {
-        Kind::File => "file",
-        Kind::Directory => "directory",
-        Kind::Link | Kind::Special => "link",
-    };
-    Ok(json!({
-        "name": text(path), "type": kind, "size": entry.size, "stored_size": archive.stored_size(entry)?,
-        "compressed": entry.compressed, "encrypted": entry.encrypted,
-        "mtime": times.modified.div_euclid(SECOND), "atime": times.accessed.div_euclid(SECOND), "ctime": times.changed.div_euclid(SECOND),
-    }))
-}
-
-pub fn list(path: &[u8], long: bool, out: &mut Output) -> Result<Outcome> {
-    let (archive, mut described, mut is_whole) = (vfs::archive(path)?, Vec::new(), true);
-    archive.skipped().iter().for_each(|skipped| complain(format_args!("warning: {skipped}")));
-    archive.walk(|name, entry| {
-        let Ok(entry) = entry.inspect_err(|error| complain(error)) else { return Ok(std::mem::take(&mut is_whole)) };
-        let (is_dir, flag) = (entry.kind == Kind::Directory, |set, letter| if set { letter } else { '-' });
-        let shown = format_args!("{}{}", Shown(name), if is_dir { "/" } else { "" });
-        if out.json {
-            described.push(describe(&*archive, name, entry)?);
-        } else if long {
-            let flags = String::from_iter([flag(is_dir, 'd'), flag(entry.compressed, 'c'), flag(entry.encrypted, 'e')]);
-            let (stored, time) = (archive.stored_size(entry)?, date(archive.times(entry)?.modified));
-            out.line(format_args!("{flags} {:>11} {stored:>11} {time} {shown}", entry.size))?;
-        } else {
-            out.line(shown)?;
-        }
-        Ok(true)
-    })?;
-    out.report(|| described.into()).map(|()| is_whole.into())
-}
 
 pub fn cat(path: &[u8], member: &[u8], out: &mut Output) -> Result<()> {
     let archive = vfs::archive(path)?;
@@ -57,59 +21,113 @@ pub fn cat(path: &[u8], member: &[u8], out: &mut Output) -> Result<()> {
     Reader::new(archive.open(&entry)?).copy_to(out).about(path)
 }
 
-pub fn info(path: &[u8], out: &mut Output) -> Result<()> {
-    let source = vfs::source(path)?;
-    let (archive, [mut files, mut directories, mut bytes]) =
-        (formats::open(&source, &ppfile::vfs::options())?, [0u64; 3]);
+#[derive(Default)]
+struct Totals {
+    files: u64,
+    directories: u64,
+    bytes: u64,
+}
+
+fn add_up(archive: &dyn Archive) -> Result<Totals> {
+    let mut totals = Totals::default();
     archive.walk(|_, entry| {
         let entry = entry?;
-        *(if entry.kind == Kind::Directory { &mut directories } else { &mut files }) += 1;
-        bytes = bytes.saturating_add(entry.size);
+        match entry.kind {
+            Kind::Directory => totals.directories += 1,
+            _ => totals.files += 1,
+        }
+        totals.bytes = totals.bytes.saturating_add(entry.size);
         Ok(true)
     })?;
-    let mut facts = Map::from_iter([("format".into(), archive.format().into())]);
-    facts.extend(
-        [("size", source.size()), ("files", files), ("directories", directories), ("bytes", bytes)]
-            .map(|(key, number)| (key.into(), number.into())),
-    );
+    Ok(totals)
+}
+
+pub fn info(path: &[u8], out: &mut Output) -> Result<()> {
+    let source = vfs::source(path)?;
+    let archive = formats::open(&source, &vfs::options())?;
+    let totals = add_up(&*archive)?;
+
+    let mut facts = Map::new();
+    let mut add = |key: &str, value: Value| facts.insert(key.into(), value);
+    add("format", archive.format().into());
+    add("size", source.size().into());
+    add("files", totals.files.into());
+    add("directories", totals.directories.into());
+    add("bytes", totals.bytes.into());
+    let mut deletions = Vec::new();
     if let Some(volume) = Volume::find(&source)? {
-        facts.extend([("parity".into(), volume.parity_percent().into()), ("cipher".into(), volume.cipher_id().into())]);
+        add("parity", volume.parity_percent().into());
+        add("cipher", volume.cipher_id().into());
+        add("mount", volume.mount_point()?.as_deref().map(text).into());
+        if volume.is_patch() {
+            deletions = Tre::open(volume, &vfs::options().ciphers)?.deletions()?;
+        }
     }
+    if let Some(patch) = archive.patch() {
+        add("patch_for", patch.base_name.as_str().into());
+    }
+    for (key, value) in &facts {
+        match value {
+            Value::Null => {}
+            Value::String(value) => print_field(key, value, out)?,
+            number => print_field(key, &number.to_string(), out)?,
+        }
+    }
+
     let header = archive.properties();
-    for (key, value) in facts.iter().filter(|fact| !fact.1.is_null()) {
-        out.line(format_args!("{key}: {}", value.as_str().map_or_else(|| value.to_string(), String::from)))?;
+    for (key, value) in header.iter().filter(|(_, value)| !value.is_empty()) {
+        match value.parse::<i64>() {
+            Ok(seconds) if key == "created" => print_field(key, &date(seconds.saturating_mul(SECOND)), out)?,
+            _ => print_field(key, value, out)?,
+        }
     }
-    for (key, value) in header.iter().filter(|pair| !pair.1.is_empty()) {
-        let moment =
-            value.parse().ok().filter(|_| key == "created").map(|seconds: i64| date(seconds.saturating_mul(SECOND)));
-        out.line(format_args!("{}: {}", Shown(key.as_bytes()), Shown(moment.as_ref().unwrap_or(value).as_bytes())))?;
+    for path in &deletions {
+        out.line(format_args!("deletes: {}", Shown(path)))?;
+    }
+    if archive.patch().is_some() {
+        facts.insert("deletes".into(), deletions.iter().map(|path| text(path)).collect());
     }
     facts.insert("header".into(), header.into_iter().collect());
     out.report(|| facts.into())
 }
 
-pub fn which(arguments: &Which, out: &mut Output) -> Result<Outcome> {
+fn print_field(key: &str, value: &str, out: &mut Output) -> Result<()> {
+    out.line(format_args!("{}: {}", Shown(key.as_bytes()), Shown(value.as_bytes())))
+}
+
+pub fn which(arguments: &Which, out: &mut Output) -> Result<()> {
     if arguments.dos_paths {
         vfs::set_dos_paths(true);
     }
-    arguments.mount.iter().try_for_each(|(archive, dir)| vfs::mount(archive.as_bytes(), dir.as_bytes()))?;
-    let (layers, outcome) = vfs::which(&arguments.path);
-    match outcome {
-        Err(error) if layers.is_empty() => return Err(error),
-        outcome => outcome.unwrap_or_else(|error| complain(format_args!("warning: below these: {error}"))),
+    for (archive, dir) in &arguments.mount {
+        vfs::mount(archive.as_bytes(), dir.as_bytes())?;
     }
+    let (layers, outcome) = vfs::which(&arguments.path);
+    if let Err(error) = outcome {
+        if layers.is_empty() {
+            return Err(error);
+        }
+        warn(format_args!("below these: {error}"));
+    }
+
     let mut described = Vec::new();
-    for (layer, verb) in layers.iter().zip(["serves"].into_iter().chain(std::iter::repeat("shadowed"))) {
-        let (line, value) = match layer {
-            Layer::Real(path) => (format!("real file {}", Shown(path)), json!({ "layer": "real", "path": text(path) })),
-            Layer::Member { archive, member } => (
-                format!("archive {}, member {}", Shown(archive), Shown(member)),
-                json!({ "layer": "archive", "path": text(archive), "member": text(member) }),
-            ),
-            Layer::MountPoint => ("the way to a mount".into(), json!({ "layer": "mount-point" })),
-        };
-        out.line(format_args!("{verb:8}  {line}"))?;
+    for layer in &layers {
+        let role = if described.is_empty() { "serves" } else { "shadowed" };
+        let (line, value) = describe_layer(layer);
+        out.line(format_args!("{role:8}  {line}"))?;
         described.push(value);
     }
-    out.report(|| json!({ "serves": described[0], "shadowed": described[1..] })).map(|()| Outcome::Success)
+    out.report(|| json!({ "serves": described[0], "shadowed": described[1..] }))
+}
+
+/// A layer in words, and as JSON.
+fn describe_layer(layer: &Layer) -> (String, Value) {
+    match layer {
+        Layer::Real(path) => (format!("real file {}", Shown(path)), json!({ "layer": "real", "path": text(path) })),
+        Layer::Member { archive, member } => (
+            format!("archive {}, member {}", Shown(archive), Shown(member)),
+            json!({ "layer": "archive", "path": text(archive), "member": text(member) }),
+        ),
+        Layer::MountPoint => ("the way to a mount".into(), json!({ "layer": "mount-point" })),
+    }
 }

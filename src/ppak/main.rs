@@ -1,28 +1,35 @@
 //! `ppak`: builds, inspects and repairs archives. See `docs/ppak.md`.
 
-mod bundle;
+mod append;
+mod c_source;
 mod check;
 mod cli;
+mod edit;
 mod embed;
 mod extract;
+mod guard;
 mod inspect;
+mod items;
 mod keys;
 mod legacy;
+mod list;
+mod manual;
 mod output;
 mod pack;
 mod plugin;
 mod repair;
 mod run;
-mod single_file;
+mod tads;
 mod verify;
 mod workers;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 use cli::{Cli, Command};
+use guard::Guard;
 use output::Output;
 use ppfile::Result;
-use ppfile::error::Context;
 use ppfile::formats::tads::Generation;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// How a command ended, short of an error that has yet to be printed.
@@ -33,81 +40,66 @@ enum Outcome {
     WrongCall = 2,
 }
 
-impl From<bool> for Outcome {
-    fn from(succeeded: bool) -> Self {
+impl Outcome {
+    fn success_if(succeeded: bool) -> Self {
         if succeeded { Self::Success } else { Self::Failure }
     }
 }
 
 fn main() -> ExitCode {
-    let mut arguments: Vec<_> = std::env::args_os().collect();
-    let invoked_as = arguments
-        .first()
-        .and_then(|program| std::path::Path::new(program).file_stem())
-        .map(|name| name.to_ascii_lowercase());
-    if let Some(tool) = invoked_as.filter(|name| name == "tadsrsc" || name == "t3res") {
-        arguments.splice(..1, ["ppak".into(), tool]);
-    }
-    let cli = Cli::parse_from(arguments);
+    let cli = Cli::parse_from(arguments());
     let mut out = Output::new(cli.json);
-    let outcome = run(cli, &mut out).and_then(|outcome| out.flush().map(|()| outcome));
-    ExitCode::from(outcome.unwrap_or_else(|error| out.fail(&error)) as u8)
+    let result = run(cli, &mut out).and_then(|outcome| {
+        out.flush()?;
+        Ok(outcome)
+    });
+    match result {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            out.fail(&error);
+            ExitCode::from(Outcome::Failure as u8)
+        }
+    }
+}
+
+/// The command line. Run through a link named `tadsrsc` or `t3res`, that name is the command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let program = arguments.first().and_then(|program| std::path::Path::new(program).file_stem());
+    let program = program.unwrap_or_default().to_ascii_lowercase();
+    if program == "tadsrsc" || program == "t3res" {
+        arguments.splice(..1, ["ppak".into(), program]);
+    }
+    arguments
 }
 
 fn run(cli: Cli, out: &mut Output) -> Result<Outcome> {
-    let keys = keys::load(&cli.keys)?;
-    let done = |()| Outcome::Success;
+    let cipher = keys::load(&cli.keys)?;
+    let guard = &Guard::new(&cli);
     match cli.command {
-        Command::Pack(arguments) => pack::run(&arguments, keys, &cli.keys, out).map(done),
-        Command::Run(arguments) => run::run(&arguments, &cli.keys),
-        Command::Ls { archive, long } => inspect::list(&archive, long, out),
-        Command::Cat { archive, name } => inspect::cat(&archive, &name, out).map(done),
-        Command::Extract { archive, dir } => extract::run(&archive, &dir, out),
-        Command::Info { archive } => inspect::info(&archive, out).map(done),
-        Command::Verify { archive } => verify::run(&archive, out),
-        Command::Repair { archive, salvage } => repair::run(&archive, salvage.as_deref(), out),
-        Command::Which(arguments) => inspect::which(&arguments, out),
-        Command::Keygen { file } => keys::generate(&file).map(done),
-        Command::Append { program, archive, output } => {
-            single_file::append(&program, &archive, output.as_ref().unwrap_or(&program)).map(done)
-        }
-        Command::CSource { archive, output, name } => single_file::c_source(&archive, &output, &name).map(done),
-        Command::Add { game, items, no_recurse } => bundle::add(&game, &items, !no_recurse, out).map(done),
-        Command::Rm { game, names } => bundle::remove(&game, &names, out).map(done),
-        Command::Tadsrsc { arguments } => legacy::run(Generation::Tads2, &arguments, out),
-        Command::T3res { arguments } => legacy::run(Generation::Tads3, &arguments, out),
-        Command::Embed(arguments) => embed::run(&arguments, out).map(done),
-        Command::Check { index, dot, default_locale } => check::run(&index, dot, default_locale, out),
-        Command::Man => write_manual(out).about("standard output").map(done),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "ppak", &mut script);
-            std::io::Write::write_all(out, &script).about("standard output").map(done)
-        }
-    }
-}
+        Command::Pack(arguments) => pack::run(&arguments, cipher, guard, out)?,
+        Command::Diff(arguments) => pack::diff(&arguments, cipher, guard, out)?,
+        Command::Cat { archive, name } => inspect::cat(&archive, &name, out)?,
+        Command::Info { archive } => inspect::info(&archive, out)?,
+        Command::Which(arguments) => inspect::which(&arguments, out)?,
+        Command::Keygen { file } => keys::generate(&file)?,
+        Command::Append(arguments) => append::run(&arguments, guard)?,
+        Command::CSource(arguments) => c_source::run(&arguments, guard)?,
+        Command::Add { archive, items, no_recurse } => edit::add(&archive, &items, !no_recurse, guard, out)?,
+        Command::Rm { archive, names } => edit::remove(&archive, &names, guard, out)?,
+        Command::Embed(arguments) => embed::run(&arguments, guard, out)?,
+        Command::Man => manual::write_page(out)?,
+        Command::Completions { shell } => manual::write_completions(shell, out)?,
 
-/// One page, with a section for each command.
-fn write_manual(out: &mut dyn std::io::Write) -> std::io::Result<()> {
-    let mut tool = Cli::command().disable_help_subcommand(true);
-    let commands: Vec<_> = tool.get_subcommands().filter(|command| !command.is_hide_set()).cloned().collect();
-    tool.build();
-    let page = clap_mangen::Man::new(tool);
-    page.render_title(out)?;
-    page.render_name_section(out)?;
-    page.render_synopsis_section(out)?;
-    page.render_description_section(out)?;
-    page.render_options_section(out)?;
-    for command in commands {
-        let (heading, mut text) = (format!(".SH \"PPAK {}\"", command.get_name().to_uppercase()), Vec::new());
-        let page = clap_mangen::Man::new(
-            command.clone().bin_name(format!("ppak {}", command.get_name())).disable_help_flag(true),
-        );
-        page.render_synopsis_section(&mut text)?;
-        page.render_description_section(&mut text)?;
-        page.render_options_section(&mut text)?;
-        let text = String::from_utf8_lossy(&text).replace(".SH SYNOPSIS", &heading);
-        out.write_all(text.replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS", ".PP").as_bytes())?;
+        // These can fail with a report instead of an error.
+        Command::Run(arguments) => return run::run(&arguments, &cli.keys),
+        Command::Ls(arguments) => return list::run(&arguments, out),
+        Command::Extract { archive, dir } => return extract::run(&archive, &dir, guard, out),
+        Command::Verify { archive } => return verify::run(&archive, out),
+        Command::Repair { archive, salvage } => return repair::run(&archive, salvage.as_deref(), guard, out),
+        Command::Tadsrsc { arguments } => return legacy::run(Generation::Tads2, &arguments, guard, out),
+        Command::T3res { arguments } => return legacy::run(Generation::Tads3, &arguments, guard, out),
+        Command::Check { index, dot, default_locale } => return check::run(&index, dot, default_locale, out),
     }
-    Ok(())
+    Ok(Outcome::Success)
 }

@@ -1,7 +1,7 @@
 //! Reports on standard output; warnings, errors and progress on standard error.
 
-use crate::Outcome;
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use ppfile::error::Context;
 use ppfile::name::Shown;
 use ppfile::os::SECOND;
@@ -11,24 +11,35 @@ use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
-use std::sync::Mutex;
 
-const NAME: &str = "standard output";
+pub const STDOUT: &str = "standard output";
+
+/// How much of its one JSON value the command has printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reported {
+    Nothing,
+    EmptyList,
+    PartOfList,
+    All,
+}
 
 pub struct Output {
     pub json: bool,
-    has_reported: bool,
+    reported: Reported,
     stdout: BufWriter<Stdout>,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, has_reported: false, stdout: BufWriter::with_capacity(1 << 16, io::stdout()) }
+        Self { json, reported: Reported::Nothing, stdout: BufWriter::with_capacity(64 << 10, io::stdout()) }
     }
 
     /// A line of the report for people. With `--json` there is none.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
-        if self.json { Ok(()) } else { writeln!(self.stdout, "{text}").about(NAME) }
+        if self.json {
+            return Ok(());
+        }
+        writeln!(self.stdout, "{text}").about(STDOUT)
     }
 
     /// The report for programs, which only `--json` prints.
@@ -36,34 +47,58 @@ impl Output {
         if !self.json {
             return Ok(());
         }
-        self.has_reported = true;
-        writeln!(self.stdout, "{:#}", value()).about(NAME)
+        self.reported = Reported::All;
+        writeln!(self.stdout, "{:#}", value()).about(STDOUT)
+    }
+
+    /// With `--json`, starts a report that is an array. Its items are printed as they come, and take no memory.
+    pub fn start_list(&mut self) -> Result<()> {
+        if !self.json {
+            return Ok(());
+        }
+        self.reported = Reported::EmptyList;
+        write!(self.stdout, "[").about(STDOUT)
+    }
+
+    pub fn list_item(&mut self, item: &Value) -> Result<()> {
+        let separator = if self.reported == Reported::EmptyList { "" } else { "," };
+        self.reported = Reported::PartOfList;
+        write!(self.stdout, "{separator}\n{item:#}").about(STDOUT)
+    }
+
+    /// Ends the array, if one is open.
+    pub fn end_list(&mut self) -> Result<()> {
+        if !matches!(self.reported, Reported::EmptyList | Reported::PartOfList) {
+            return Ok(());
+        }
+        self.reported = Reported::All;
+        writeln!(self.stdout, "\n]").about(STDOUT)
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.stdout.flush().about(NAME)
+        self.stdout.flush().about(STDOUT)
     }
 
     /// Prints the error that ended the command.
-    pub fn fail(&mut self, error: &Error) -> Outcome {
+    pub fn fail(&mut self, error: &Error) {
         // Whoever closed the pipe has all that they want.
-        if error.errno() != libc::EPIPE {
-            if !self.has_reported {
-                let _ = self.report(|| json!({ "error": error.to_string() }));
-            }
-            let _ = self.flush();
-            complain(error);
-            if error.errno() == libc::EACCES && ["key", "cipher"].iter().any(|word| error.cause().contains(word)) {
-                complain("give the key with --key-file, and a cipher of your own with --cipher");
-            }
+        if error.errno() == libc::EPIPE {
+            return;
         }
-        Outcome::Failure
+        // If standard output fails too, the first error is still the one to tell.
+        let _ = match self.reported {
+            Reported::Nothing => self.report(|| json!({ "error": error.to_string() })),
+            _ => self.end_list(),
+        };
+        let _ = self.flush();
+        complain(error);
+        advise_on([error]);
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stdout.write(bytes).map_err(|error| Error::io(NAME, error).into())
+        self.stdout.write(bytes).map_err(|error| Error::io(STDOUT, error).into())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -75,15 +110,37 @@ pub fn complain(text: impl Display) {
     let _ = writeln!(io::stderr(), "ppak: {text}");
 }
 
+pub fn warn(text: impl Display) {
+    complain(format_args!("warning: {text}"));
+}
+
+/// Names the option that would help, if one of `errors` is for want of a key or a password.
+pub fn advise_on<'a>(errors: impl IntoIterator<Item = &'a Error>) {
+    for error in errors.into_iter().filter(|error| error.errno() == libc::EACCES) {
+        let cause = error.cause();
+        if cause.contains("password") {
+            return complain("give the password with --password-file");
+        }
+        if cause.contains("key") || cause.contains("cipher") {
+            return complain("give the key with --key-file, and a cipher of your own with --cipher");
+        }
+    }
+}
+
 /// A name for JSON. Bytes that are not UTF-8 are spelled `\xNN`.
 pub fn text(name: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(name).map_or_else(|_| Shown(name).to_string().into(), Cow::Borrowed)
+    match str::from_utf8(name) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => Cow::Owned(Shown(name).to_string()),
+    }
 }
 
 /// A moment in UTC, to the second.
 pub fn date(nanoseconds: i64) -> String {
-    jiff::Timestamp::from_second(nanoseconds.div_euclid(SECOND))
-        .map_or_else(|_| "?".into(), |moment| moment.to_string())
+    match jiff::Timestamp::from_second(nanoseconds.div_euclid(SECOND)) {
+        Ok(moment) => moment.to_string(),
+        Err(_) => "?".into(),
+    }
 }
 
 /// `1 file`, `2 files`.
@@ -99,22 +156,22 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self { bar: ProgressBar::no_length().with_style(style), warnings: Mutex::default() }
+        let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
+        let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+        Self { bar, warnings: Mutex::default() }
     }
 
     /// Takes the bar away, and gives the warnings.
     pub fn finish(self) -> Vec<String> {
         self.bar.finish_and_clear();
-        self.warnings.into_inner().unwrap_or_default()
+        self.warnings.into_inner()
     }
 }
 
 impl Observer for Progress {
     fn warn(&self, warning: &Error) {
-        self.bar.suspend(|| complain(format_args!("warning: {warning}")));
-        self.warnings.lock().iter_mut().for_each(|warnings| warnings.push(warning.to_string()));
+        self.bar.suspend(|| warn(warning));
+        self.warnings.lock().push(warning.to_string());
     }
 
     fn start(&self, bytes: u64) {

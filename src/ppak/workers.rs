@@ -1,54 +1,117 @@
-//! Running a job for each file of an archive on all cores.
+//! Running a job for each file of an archive, on all cores where the format allows.
 
+use parking_lot::Mutex;
 use ppfile::formats::{Archive, Entry};
 use ppfile::os::Kind;
 use ppfile::{Error, Result};
-use std::sync::Mutex;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 /// A thread takes this many files, or bytes, at a time.
 const BATCH_FILES: usize = 64;
 const BATCH_BYTES: u64 = 1 << 20;
+/// The walk stays at most this many batches ahead of the threads.
+const QUEUED_BATCHES: usize = 4;
+const MAX_THREADS: usize = 8;
 
 /// Paths, each with what went wrong there.
 pub type Failures = Vec<(Vec<u8>, Error)>;
+
+type Batch = Vec<(Vec<u8>, Entry)>;
 
 /// Walks `archive`. `enter` is called in order for each directory, before `work` is called for any file in it.
 ///
 /// Gives the number of files, and each path that failed with its error, in order of the paths.
 pub fn each_file(
     archive: &dyn Archive,
-    mut enter: impl FnMut(&[u8], &Entry) -> Result<()>,
+    enter: impl FnMut(&[u8], &Entry) -> Result<()>,
     work: impl Fn(&[u8], &Entry) -> Result<()> + Sync,
 ) -> Result<(u64, Failures)> {
-    let (sender, receiver) = sync_channel::<Vec<(Vec<u8>, Entry)>>(4);
-    let (receiver, failures, mut files) = (Mutex::new(receiver), Mutex::new(Vec::new()), 0);
-    let note = |path: &[u8], outcome: Result<()>| {
-        outcome.map_err(|error| failures.lock().map(|mut all| all.push((path.to_vec(), error))).ok()).is_ok()
-    };
-    let next = || receiver.lock().ok()?.recv().ok();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(8) {
-            scope.spawn(|| {
-                std::iter::from_fn(next).flatten().for_each(|(path, entry)| _ = note(&path, work(&path, &entry)))
-            });
-        }
-        let (sender, mut batch, mut bytes) = (sender, Vec::new(), 0u64);
-        let walked = archive.walk(|path, entry| match entry {
-            Ok(entry) if entry.kind != Kind::Directory => {
-                batch.push((path.to_vec(), *entry));
-                (files, bytes) = (files + 1, bytes.saturating_add(entry.size));
-                if batch.len() == BATCH_FILES || bytes >= BATCH_BYTES {
-                    (_, bytes) = (sender.send(std::mem::take(&mut batch)), 0);
-                }
-                Ok(false)
+    let failures = Mutex::new(Failures::new());
+    let work_on = |batch: Batch| {
+        for (path, entry) in batch {
+            if let Err(error) = work(&path, &entry) {
+                failures.lock().push((path, error));
             }
-            entry => Ok(note(path, entry.and_then(|entry| enter(path, entry)))),
-        });
-        let _ = sender.send(batch);
-        walked
-    })?;
-    let mut failures = failures.into_inner().unwrap_or_default();
+        }
+    };
+
+    let file_count = if archive.is_solid() {
+        // In any other order, or on several threads, the same bytes would be decoded again and again.
+        let mut files = Batch::new();
+        let file_count = walk(archive, enter, &failures, |path, entry| files.push((path.to_vec(), *entry)))?;
+        files.sort_by_key(|(_, entry)| archive.stored_position(entry));
+        work_on(files);
+        file_count
+    } else {
+        let (sender, receiver) = sync_channel(QUEUED_BATCHES);
+        let receiver = Mutex::new(receiver);
+        std::thread::scope(|scope| {
+            for _ in 0..ppfile::threads::all_cores().min(MAX_THREADS) {
+                scope.spawn(|| drain(&receiver, work_on));
+            }
+            let mut queue = Queue { sender, batch: Batch::new(), bytes: 0 };
+            let file_count = walk(archive, enter, &failures, |path, entry| queue.push(path, entry));
+            queue.send();
+            file_count
+        })?
+    };
+
+    let mut failures = failures.into_inner();
     failures.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok((files, failures))
+    Ok((file_count, failures))
+}
+
+/// Enters each directory, passes each file to `found`, and gives the number of files.
+fn walk(
+    archive: &dyn Archive,
+    mut enter: impl FnMut(&[u8], &Entry) -> Result<()>,
+    failures: &Mutex<Failures>,
+    mut found: impl FnMut(&[u8], &Entry),
+) -> Result<u64> {
+    let mut file_count = 0;
+    archive.walk(|path, entry| {
+        let outcome = match entry {
+            Ok(entry) if entry.kind == Kind::Directory => enter(path, entry),
+            Ok(entry) => {
+                file_count += 1;
+                found(path, entry);
+                Ok(())
+            }
+            Err(error) => Err(error),
+        };
+        let Err(error) = outcome else { return Ok(true) };
+        failures.lock().push((path.to_vec(), error));
+        Ok(false)
+    })?;
+    Ok(file_count)
+}
+
+/// Works on batches until the sender is gone.
+fn drain(receiver: &Mutex<Receiver<Batch>>, work_on: impl Fn(Batch)) {
+    loop {
+        let Ok(batch) = receiver.lock().recv() else { return };
+        work_on(batch);
+    }
+}
+
+/// Gathers files into batches for the threads.
+struct Queue {
+    sender: SyncSender<Batch>,
+    batch: Batch,
+    bytes: u64,
+}
+
+impl Queue {
+    fn push(&mut self, path: &[u8], entry: &Entry) {
+        self.batch.push((path.to_vec(), *entry));
+        self.bytes = self.bytes.saturating_add(entry.size);
+        if self.batch.len() == BATCH_FILES || self.bytes >= BATCH_BYTES {
+            self.send();
+        }
+    }
+
+    fn send(&mut self) {
+        self.sender.send(std::mem::take(&mut self.batch)).expect("the receiver outlives the queue");
+        self.bytes = 0;
+    }
 }

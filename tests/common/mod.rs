@@ -96,7 +96,9 @@ impl Place {
     }
 
     pub fn put_all(&self, dir: &str, files: &Files) {
-        files.iter().for_each(|(name, bytes)| self.put(&format!("{dir}/{name}"), bytes));
+        for (name, bytes) in files {
+            self.put(&format!("{dir}/{name}"), bytes);
+        }
     }
 
     pub fn get(&self, name: &str) -> Vec<u8> {
@@ -143,13 +145,27 @@ impl Place {
         says(&self.exits(1, command), words);
     }
 
+    /// Runs a command that must fail, say each of `words`, and leave `file` as it was.
+    #[track_caller]
+    pub fn refuses(&self, command: &str, file: &str, words: &[&str]) {
+        let before = self.get(file);
+        self.fails(command, words);
+        assert!(self.get(file) == before, "{command} changed {file}");
+    }
+
+    /// Runs a command, and parses its standard output.
     #[track_caller]
     pub fn json(&self, command: &str) -> serde_json::Value {
-        serde_json::from_slice(&self.run(command).stdout).unwrap()
+        let output = self.run(command);
+        let parsed = serde_json::from_slice(&output.stdout);
+        parsed.unwrap_or_else(|error| panic!("{command}: {error}\n{}", String::from_utf8_lossy(&output.stderr)))
     }
 }
 
+/// Checks that `text` holds each of `words`.
 #[track_caller]
 pub fn says(text: &str, words: &[&str]) {
-    words.iter().for_each(|word| assert!(text.contains(word), "{word:?} is not in:\n{text}"));
+    for word in words {
+        assert!(text.contains(word), "{word:?} is not in:\n{text}");
+    }
 }

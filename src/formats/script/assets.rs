@@ -1,18 +1,11 @@
-//! Decoding a YAML map from file name to Base64, as Ruby would.
+//! Reading a YAML map from file name to Base64, as Ruby would.
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use super::ruby_base64;
 use hashbrown::HashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
-
-const LENIENT: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new()
-        .with_decode_allow_trailing_bits(true)
-        .with_decode_padding_mode(DecodePaddingMode::RequireNone),
-);
 
 /// The files of one data section.
 #[derive(Default)]
@@ -26,40 +19,21 @@ pub struct Assets {
     pub is_pure: bool,
 }
 
+/// A key or a value.
 struct Scalar {
     text: String,
     is_binary: bool,
     style: ScalarStyle,
     /// Where it has been decoded to, so that an alias costs nothing.
-    place: std::cell::OnceCell<Range<usize>>,
+    place: OnceCell<Range<usize>>,
 }
 
-/// Like Ruby's `unpack1("m")`: skips foreign characters, stops at padding and needs none. Says if the text was flawless.
-fn decode_base64(text: &str, into: &mut Vec<u8>) -> bool {
-    let (mut digits, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
-    let mut flawless = true;
-    loop {
-        let run = rest.iter().position(|&byte| !(byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/')));
-        digits.extend_from_slice(&rest[..run.unwrap_or(rest.len())]);
-        let Some([foreign, after @ ..]) = run.map(|run| &rest[run..]) else {
-            flawless &= digits.len() % 4 == 0;
-            break;
-        };
-        if *foreign == b'=' && digits.len() % 4 >= 2 {
-            flawless &= after.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'=');
-            break;
-        }
-        flawless &= foreign.is_ascii_whitespace();
-        rest = after;
-    }
-    digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
-    LENIENT.decode_vec(digits, into).is_ok() && flawless
-}
-
+/// The parser's events, with aliases resolved and errors placed in the script.
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// The number of the text's first line in the script.
     first_line: usize,
+    /// The script's line of the latest event.
     line: usize,
     anchors: HashMap<usize, Rc<Scalar>>,
 }
@@ -69,22 +43,45 @@ impl<'a> Reader<'a> {
         format!("line {}: {cause}", self.line)
     }
 
-    fn next(&mut self) -> Result<Event<'a>, String> {
-        let Some(event) = self.parser.next_event() else { return Ok(Event::StreamEnd) };
-        let line = event.as_ref().map_or_else(|error| error.marker().line(), |(_, span)| span.start.line());
-        self.line = self.first_line + line.saturating_sub(1);
-        event.map(|(event, _)| event).map_err(|error| self.fault(&format!("not valid YAML: {}", error.info())))
+    fn next_event(&mut self) -> Result<Event<'a>, String> {
+        match self.parser.next_event() {
+            None => Ok(Event::StreamEnd),
+            Some(Ok((event, span))) => {
+                self.line = self.first_line + span.start.line().saturating_sub(1);
+                Ok(event)
+            }
+            Some(Err(error)) => {
+                self.line = self.first_line + error.marker().line().saturating_sub(1);
+                Err(self.fault(&format!("not valid YAML: {}", error.info())))
+            }
+        }
+    }
+
+    /// Reads up to the start of the map. Gives false if the document is empty.
+    fn enter_map(&mut self) -> Result<bool, String> {
+        loop {
+            match self.next_event()? {
+                Event::StreamStart | Event::DocumentStart(_) => {}
+                Event::MappingStart(..) => return Ok(true),
+                Event::StreamEnd => return Ok(false),
+                Event::Scalar(text, style, ..) if is_null(&text, style) => return Ok(false),
+                _ => return Err(self.fault("not a YAML map from file names to Base64")),
+            }
+        }
     }
 
     /// The next key or value; `None` at the end of the map.
-    fn scalar(&mut self) -> Result<Option<Rc<Scalar>>, String> {
-        match self.next()? {
+    fn next_scalar(&mut self) -> Result<Option<Rc<Scalar>>, String> {
+        match self.next_event()? {
             Event::MappingEnd => Ok(None),
             Event::Alias(anchor) if self.anchors.contains_key(&anchor) => Ok(self.anchors.get(&anchor).cloned()),
             Event::Scalar(text, style, anchor, tag) => {
                 let is_binary = tag.is_some_and(|tag| tag.suffix == "binary");
-                let scalar = Rc::new(Scalar { text: text.into(), is_binary, style, place: Default::default() });
-                self.anchors.extend((anchor != 0).then(|| (anchor, scalar.clone())));
+                let scalar = Rc::new(Scalar { text: text.into(), is_binary, style, place: OnceCell::new() });
+                // The parser numbers anchors from 1.
+                if anchor != 0 {
+                    self.anchors.insert(anchor, scalar.clone());
+                }
                 Ok(Some(scalar))
             }
             _ => Err(self.fault("expected a file name or Base64 text, not a list or a map")),
@@ -92,63 +89,75 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn is_nothing(text: &str, style: ScalarStyle) -> bool {
+fn is_null(text: &str, style: ScalarStyle) -> bool {
     style == ScalarStyle::Plain && matches!(text, "" | "~")
+}
+
+/// Ruby reads, and once wrote, a closing quote alone at the start of a line. The standard wants it indented.
+fn indent_lone_quotes(yaml: &str) -> String {
+    let mut indented = String::with_capacity(yaml.len());
+    for line in yaml.split_inclusive('\n') {
+        if line.trim_end_matches(['\r', '\n']) == "'" {
+            indented.push(' ');
+        }
+        indented.push_str(line);
+    }
+    indented
 }
 
 /// Reads the first document of `text`, which starts at line `first_line` of the script.
 pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
-    let line_at = |offset| first_line + memchr::memchr_iter(b'\n', &text[..offset]).count();
-    let yaml = str::from_utf8(text).map_err(|error| format!("line {}: not UTF-8", line_at(error.valid_up_to())))?;
-    // Ruby reads, and once wrote, a closing quote at the start of a line, where the standard wants it indented.
-    let lone_quotes =
-        yaml.match_indices("\n'").filter(|(at, _)| matches!(text.get(at + 2), None | Some(b'\r' | b'\n')));
-    let cuts: Vec<_> = [0].into_iter().chain(lone_quotes.map(|(at, _)| at + 1)).chain([yaml.len()]).collect();
-    let yaml = cuts.windows(2).map(|cut| &yaml[cut[0]..cut[1]]).collect::<Vec<_>>().join(" ");
-    let parser = Parser::new_from_str(yaml.trim_start_matches('\u{feff}'));
-    let mut reader = Reader { parser, first_line, line: first_line, anchors: HashMap::new() };
-    let mut assets = Assets { is_pure: matches!(text.trim_ascii(), b"" | b"---"), ..Assets::default() };
-    loop {
-        match reader.next()? {
-            Event::StreamStart | Event::DocumentStart(_) => {}
-            Event::MappingStart(..) => break,
-            Event::StreamEnd => return Ok(assets),
-            Event::Scalar(text, style, ..) if is_nothing(&text, style) => return Ok(assets),
-            _ => return Err(reader.fault("not a YAML map from file names to Base64")),
-        }
+    let yaml = str::from_utf8(text).map_err(|error| {
+        let lines_before = memchr::memchr_iter(b'\n', &text[..error.valid_up_to()]).count();
+        format!("line {}: not UTF-8", first_line + lines_before)
+    })?;
+    let yaml = indent_lone_quotes(yaml.trim_start_matches('\u{feff}'));
+    let mut reader =
+        Reader { parser: Parser::new_from_str(&yaml), first_line, line: first_line, anchors: HashMap::new() };
+    if !reader.enter_map()? {
+        return Ok(Assets { is_pure: matches!(text.trim_ascii(), b"" | b"---"), ..Assets::default() });
     }
-    (assets.is_map, assets.is_pure) = (true, true);
-    let has_byte_escapes = memchr::memmem::find(text, b"\\x").is_some();
-    while let Some(key) = reader.scalar()? {
+
+    let mut assets = Assets { is_map: true, is_pure: true, ..Assets::default() };
+    let has_byte_escapes = yaml.contains("\\x");
+    while let Some(key) = reader.next_scalar()? {
+        // Base64 and Syck's escapes make a name's text up to twice as long as the name.
         if key.text.len() > 2 * crate::name::MAX_PATH {
             return Err(reader.fault("a file name is longer than 4,095 bytes"));
         }
-        let value = reader.scalar()?.filter(|value| !is_nothing(&value.text, value.style));
-        let value = value.ok_or_else(|| reader.fault("a file name has no Base64 text"))?;
+        let value = match reader.next_scalar()? {
+            Some(value) if !is_null(&value.text, value.style) => value,
+            _ => return Err(reader.fault("a file name has no Base64 text")),
+        };
         let place = value.place.get_or_init(|| {
             let start = assets.bytes.len();
-            assets.is_pure &= decode_base64(&value.text, &mut assets.bytes);
+            assets.is_pure &= ruby_base64::decode(&value.text, &mut assets.bytes);
             start..assets.bytes.len()
         });
         assets.files.push((name_of(&key, has_byte_escapes), place.clone()));
     }
-    reader.next()?;
-    assets.is_pure &= matches!(reader.next(), Ok(Event::StreamEnd));
+    let _document_end = reader.next_event()?;
+    assets.is_pure &= matches!(reader.next_event(), Ok(Event::StreamEnd));
     Ok(assets)
 }
 
 fn name_of(key: &Scalar, has_byte_escapes: bool) -> Vec<u8> {
-    let mut name = Vec::new();
     if key.is_binary {
-        decode_base64(&key.text, &mut name);
+        let mut name = Vec::new();
+        ruby_base64::decode(&key.text, &mut name);
         return name;
     }
-    let escaped = has_byte_escapes && key.style == ScalarStyle::DoubleQuoted;
-    as_syck_bytes(&key.text).filter(|_| escaped).unwrap_or_else(|| key.text.clone().into())
+    if has_byte_escapes
+        && key.style == ScalarStyle::DoubleQuoted
+        && let Some(name) = as_syck_bytes(&key.text)
+    {
+        return name;
+    }
+    key.text.clone().into_bytes()
 }
 
 /// Syck writes each byte of UTF-8 as `\xNN`, which YAML reads as that many code points. This undoes it.
 pub fn as_syck_bytes(name: &str) -> Option<Vec<u8>> {
     let bytes: Vec<u8> = name.chars().map(|letter| letter.try_into().ok()).collect::<Option<_>>()?;
-    str::from_utf8(&bytes).is_ok().then_some(bytes)
+    String::from_utf8(bytes).ok().map(String::into_bytes)
 }

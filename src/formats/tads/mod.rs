@@ -48,6 +48,7 @@ pub struct Resource {
 struct Section {
     tag: Vec<u8>,
     whole: Range<u64>,
+    /// Where its content starts, after its tag and size.
     body: u64,
 }
 
@@ -67,9 +68,9 @@ pub struct Bundle {
     pub resources: Vec<Resource>,
     /// TADS 2's native functions, which are no resources, with the places of their code.
     pub functions: Vec<(Vec<u8>, Range<u64>)>,
-    /// All but the last, which marks the end.
+    /// Every section but the last, which only marks the end.
     sections: Vec<Section>,
-    /// Where that last one starts.
+    /// Where that last section starts.
     end: u64,
 }
 
@@ -79,19 +80,19 @@ impl Bundle {
         if let Some(bundle) = Self::open_bare(source)? {
             return Ok(Some(bundle));
         }
-        let Some((base, end)) = executable::bound_game(&**source)? else { return Ok(None) };
-        let game: Arc<dyn Source> = Arc::new(Slice::new(source.clone(), base, end - base)?);
-        Ok(Self::open_bare(&game)?.map(|bundle| Self { base, ..bundle }))
+        let Some(place) = executable::bound_game(&**source)? else { return Ok(None) };
+        let game: Arc<dyn Source> = Arc::new(Slice::new(source.clone(), place.start, place.end - place.start)?);
+        Ok(Self::open_bare(&game)?.map(|bundle| Self { base: place.start, ..bundle }))
     }
 
     fn open_bare(source: &Arc<dyn Source>) -> Result<Option<Self>> {
         let head = source.read_vec(0, source.size().min(16))?;
-        let (generation, read): (_, fn(&mut Self) -> Result<()>) = match head {
-            _ if tads2::SIGNATURES.iter().any(|signature| head.starts_with(*signature)) => {
-                (Generation::Tads2, tads2::read)
-            }
-            _ if head.starts_with(tads3::SIGNATURE) => (Generation::Tads3, tads3::read),
-            _ => return Ok(None),
+        let generation = if tads2::has_signature(&head) {
+            Generation::Tads2
+        } else if tads3::has_signature(&head) {
+            Generation::Tads3
+        } else {
+            return Ok(None);
         };
         let mut bundle = Self {
             source: source.clone(),
@@ -104,7 +105,12 @@ impl Bundle {
             sections: Vec::new(),
             end: 0,
         };
-        read(&mut bundle).and_then(|()| source.confirm_unchanged()).map(|()| Some(bundle))
+        match generation {
+            Generation::Tads2 => tads2::read(&mut bundle)?,
+            Generation::Tads3 => tads3::read(&mut bundle)?,
+        }
+        source.confirm_unchanged()?;
+        Ok(Some(bundle))
     }
 
     /// Notes a section, unless there are more than any real file has.
@@ -113,6 +119,7 @@ impl Bundle {
         self.check(self.sections.len() <= 1 << 20, "it has more than 1,048,576 sections")
     }
 
+    /// Fails with `cause` unless a rule of the format `holds`.
     fn check(&self, holds: bool, cause: &'static str) -> Result<()> {
         if holds { Ok(()) } else { Err(Error::damaged(self.source.name(), cause)) }
     }
@@ -120,7 +127,9 @@ impl Bundle {
 
 pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Recognised {
     let Some(bundle) = Bundle::open(source)? else { return Ok(None) };
-    let (mut catalog, mut items) = (Catalog::new(source.name(), bundle.resources.len(), true), Vec::new());
+    let ignores_case = true;
+    let mut catalog = Catalog::new(source.name(), bundle.resources.len(), ignores_case).reporting_duplicates();
+    let mut items = Vec::new();
     for resource in &bundle.resources {
         match &resource.payload {
             Payload::Stored(place) => {
@@ -130,6 +139,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Rec
             Payload::Link(_) => catalog.skip(&resource.name, "a debug build's link to a local file"),
         }
     }
+    catalog.check_complete()?;
     let kind = if bundle.is_game { "game" } else { "resource file" };
     Ok(Some(Arc::new(Flat {
         format: if bundle.generation == Generation::Tads2 { "tads2" } else { "tads3" },

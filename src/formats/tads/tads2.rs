@@ -4,46 +4,65 @@ use super::edit::{Edit, Piece};
 use super::{Bundle, Payload, Resource, Section};
 use crate::source::Cursor;
 use crate::{Error, Result};
+use std::ops::Range;
 
-pub const SIGNATURES: [&[u8; 13]; 2] = [b"TADS2 bin\n\r\x1a\0", b"TADS2 rsc\n\r\x1a\0"];
-const HEADER: u64 = 48;
-const END: &[u8] = b"\x04$EOF\0\0\0\0";
+const GAME_SIGNATURE: &[u8] = b"TADS2 bin\n\r\x1a\0";
+const RESOURCE_SIGNATURE: &[u8] = b"TADS2 rsc\n\r\x1a\0";
+const HEADER_LEN: u64 = 48;
+const TIMESTAMP: Range<usize> = 22..46;
+const END_SECTION: &[u8] = b"\x04$EOF\0\0\0\0";
+
+pub fn has_signature(head: &[u8]) -> bool {
+    head.starts_with(GAME_SIGNATURE) || head.starts_with(RESOURCE_SIGNATURE)
+}
 
 pub fn read(bundle: &mut Bundle) -> Result<()> {
     let source = bundle.source.clone();
     let mut cursor = Cursor::new(&*source, 0);
-    let header = cursor.bytes(HEADER as usize)?;
-    bundle.is_game = header.starts_with(SIGNATURES[0]);
-    bundle.timestamp = String::from_utf8_lossy(&header[22..46]).into();
+    let header = cursor.bytes(HEADER_LEN as usize)?;
+    bundle.is_game = header.starts_with(GAME_SIGNATURE);
+    bundle.timestamp = String::from_utf8_lossy(&header[TIMESTAMP]).into();
     loop {
-        let (start, tag, next) = (cursor.at, cursor.counted(1)?.to_vec(), cursor.number(4)?);
+        let start = cursor.at;
+        let tag = cursor.counted(1)?.to_vec();
+        let end = cursor.number(4)?;
         if tag == b"$EOF" {
             bundle.end = start;
             return Ok(());
         }
         let body = cursor.at;
-        bundle.check(next >= body, "a section ends before it starts")?;
-        source.check_range(0, next)?;
+        bundle.check(end >= body, "a section ends before it starts")?;
+        source.check_range(0, end)?;
         match &tag[..] {
-            b"HTMLRES" => read_table(bundle, &mut cursor, next)?,
-            b"XFCN" => {
-                let (size, name) = (cursor.number(2)?, cursor.counted(1)?.to_vec());
-                bundle.check(cursor.at + size <= next, "a function runs past its section")?;
-                bundle.functions.push((name, cursor.at..cursor.at + size));
-            }
+            b"HTMLRES" => read_table(bundle, &mut cursor, end)?,
+            b"XFCN" => read_function(bundle, &mut cursor, end)?,
             _ => {}
         }
-        bundle.add_section(Section { tag, whole: start..next, body })?;
-        cursor.at = next;
+        bundle.add_section(Section { tag, whole: start..end, body })?;
+        cursor.at = end;
     }
 }
 
+fn read_function(bundle: &mut Bundle, cursor: &mut Cursor, end: u64) -> Result<()> {
+    let size = cursor.number(2)?;
+    let name = cursor.counted(1)?.to_vec();
+    bundle.check(cursor.at + size <= end, "a function runs past its section")?;
+    bundle.functions.push((name, cursor.at..cursor.at + size));
+    Ok(())
+}
+
 fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, end: u64) -> Result<()> {
-    let (count, _table_size, mut entries) = (cursor.number(4)?, cursor.number(4)?, Vec::new());
+    let count = cursor.number(4)?;
+    let _table_len = cursor.number(4)?;
+    let mut entries = Vec::new();
     for _ in 0..count {
-        entries.push((cursor.number(4)?, cursor.number(4)?, cursor.counted(2)?.to_vec()));
+        let offset = cursor.number(4)?;
+        let size = cursor.number(4)?;
+        let name = cursor.counted(2)?.to_vec();
         bundle.check(cursor.at <= end, "the resource table runs past its section")?;
+        entries.push((offset, size, name));
     }
+    // Offsets count from the end of the table.
     for (offset, size, name) in entries {
         let start = cursor.at + offset;
         bundle.check(start + size <= end, "a resource runs past its section")?;
@@ -52,59 +71,102 @@ fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, end: u64) -> Result<()> 
     Ok(())
 }
 
-pub fn new_header(timestamp: &[u8; 24]) -> Vec<u8> {
-    [SIGNATURES[1].as_slice(), b"v2.2.0\0\0\0", timestamp, b"\n\0"].concat()
+/// The pieces of the new file. The game's own sections hold absolute offsets, so they stay where they are.
+pub fn lay_out(edit: &Edit) -> Result<Vec<Piece>> {
+    let mut layout = Layout::default();
+    let mut had_table = false;
+    match &edit.old {
+        Some(old) => {
+            keep_game(old, edit.functions().next().is_some(), &mut layout)?;
+            had_table = old.sections.iter().any(|section| section.tag == b"HTMLRES");
+        }
+        None => layout.push(Piece::Bytes([RESOURCE_SIGNATURE, b"v2.2.0\0\0\0", &edit.timestamp, b"\n\0"].concat())),
+    }
+    for (name, code) in edit.functions() {
+        let mut head = (code.size() as u16).to_le_bytes().to_vec();
+        head.push(name.len() as u8);
+        head.extend(name);
+        layout.push_section(b"XFCN", &head, &[code]);
+    }
+    let resources: Vec<_> = edit.stored().collect();
+    if had_table || !resources.is_empty() {
+        let contents: Vec<_> = resources.iter().map(|&(_, content)| content).collect();
+        layout.push_section(b"HTMLRES", &table_of(&resources), &contents);
+    }
+    layout.push(edit.ending(END_SECTION));
+    Ok(layout.pieces)
 }
 
-/// The game's own sections hold absolute offsets, so they stay where they are; ours follow them.
-pub fn lay_out(edit: &Edit, pieces: &mut Vec<Piece>) -> Result<()> {
-    let sections = edit.old.as_ref().map_or(&[][..], |old| &old.sections);
-    let is_ours = |section: &Section| matches!(&section.tag[..], b"HTMLRES" | b"XFCN");
-    let (kept, ours) = sections.split_at(sections.iter().position(is_ours).unwrap_or(sections.len()));
-    if let Some(stuck) = ours.iter().find(|section| !is_ours(section)) {
-        let tag = String::from_utf8_lossy(&stuck.tag);
-        return Err(Error::invalid(&edit.file, format!("its section {tag} follows the resources and cannot be moved")));
+/// Copies the header and the sections that come before any resource or function.
+fn keep_game(old: &Bundle, has_functions: bool, layout: &mut Layout) -> Result<()> {
+    let is_rewritten = |section: &Section| matches!(&section.tag[..], b"HTMLRES" | b"XFCN");
+    let kept_count = old.sections.iter().position(is_rewritten).unwrap_or(old.sections.len());
+    let (kept, rewritten) = old.sections.split_at(kept_count);
+    if let Some(stuck) = rewritten.iter().find(|section| !is_rewritten(section)) {
+        let cause =
+            format!("its section {} follows the resources and cannot be moved", String::from_utf8_lossy(&stuck.tag));
+        return Err(Error::invalid(old.source.name(), cause));
     }
-    let mut at = kept.last().map_or(HEADER, |section| section.whole.end);
-    if let Some(old) = &edit.old {
-        // EXTCNT may point to the first function. Functions come first among ours, so it is known where that will be.
-        let counter = kept.iter().find(|section| section.tag == b"EXTCNT" && section.whole.end - section.body >= 6);
-        let pointer = counter
-            .map(|section| section.body + 2)
-            .filter(|&at| old.source.read_array(at).is_ok_and(|old| old != [0; 4]));
-        let first_function = if edit.functions().next().is_some() { at as u32 } else { 0 };
-        pieces.extend(match pointer {
-            Some(pointer) => vec![
-                Piece::Old(0..pointer),
-                Piece::Bytes(first_function.to_le_bytes().into()),
-                Piece::Old(pointer + 4..at),
-            ],
-            None => vec![Piece::Old(0..at)],
-        });
+
+    let game_end = kept.last().map_or(HEADER_LEN, |section| section.whole.end);
+    match function_pointer(old, kept)? {
+        Some(pointer) => {
+            // Functions are written first, so they start where the game ends.
+            let first_function = if has_functions { game_end as u32 } else { 0 };
+            layout.push(Piece::Old(0..pointer));
+            layout.push(Piece::Bytes(first_function.to_le_bytes().into()));
+            layout.push(Piece::Old(pointer + 4..game_end));
+        }
+        None => layout.push(Piece::Old(0..game_end)),
     }
-    let mut section = |tag: &[u8], head: Vec<u8>, payloads: Vec<Piece>| {
-        at += (5 + tag.len() + head.len()) as u64 + payloads.iter().map(Piece::size).sum::<u64>();
-        pieces.push(Piece::Bytes([&[tag.len() as u8], tag, &(at as u32).to_le_bytes(), &head].concat()));
-        pieces.extend(payloads);
-    };
-    for (name, code) in edit.functions() {
-        section(
-            b"XFCN",
-            [&(code.size() as u16).to_le_bytes()[..], &[name.len() as u8], name].concat(),
-            vec![code.clone()],
-        );
-    }
-    let (mut table, mut payloads, mut offset) = (Vec::new(), Vec::new(), 0u64);
-    for (name, content) in edit.stored() {
-        table.extend([offset as u32, content.size() as u32].map(u32::to_le_bytes).as_flattened());
-        table.extend([&(name.len() as u16).to_le_bytes(), name].concat());
-        offset += content.size();
-        payloads.push(content.clone());
-    }
-    if !payloads.is_empty() || ours.iter().any(|section| section.tag == b"HTMLRES") {
-        let counts = [payloads.len() as u32, 8 + table.len() as u32].map(u32::to_le_bytes);
-        section(b"HTMLRES", [counts.as_flattened(), &table].concat(), payloads);
-    }
-    pieces.push(edit.old.as_ref().map_or(Piece::Bytes(END.into()), |old| Piece::Old(old.end..old.source.size())));
     Ok(())
+}
+
+/// Where the game records the offset of its first function, if it does. That follows the count in `EXTCNT`.
+fn function_pointer(old: &Bundle, sections: &[Section]) -> Result<Option<u64>> {
+    let has_pointer = |section: &&Section| section.tag == b"EXTCNT" && section.whole.end - section.body >= 6;
+    let Some(section) = sections.iter().find(has_pointer) else { return Ok(None) };
+    let pointer = section.body + 2;
+    let is_in_use = old.source.read_array(pointer)? != [0; 4];
+    Ok(is_in_use.then_some(pointer))
+}
+
+/// The body of an `HTMLRES` section, up to the first resource's bytes.
+fn table_of(resources: &[(&[u8], &Piece)]) -> Vec<u8> {
+    let mut entries = Vec::new();
+    let mut offset = 0;
+    for &(name, content) in resources {
+        entries.extend((offset as u32).to_le_bytes());
+        entries.extend((content.size() as u32).to_le_bytes());
+        entries.extend((name.len() as u16).to_le_bytes());
+        entries.extend(name);
+        offset += content.size();
+    }
+    let count = resources.len() as u32;
+    let table_len = 8 + entries.len() as u32;
+    [&count.to_le_bytes()[..], &table_len.to_le_bytes(), &entries].concat()
+}
+
+/// The new file so far.
+#[derive(Default)]
+struct Layout {
+    pieces: Vec<Piece>,
+    len: u64,
+}
+
+impl Layout {
+    fn push(&mut self, piece: Piece) {
+        self.len += piece.size();
+        self.pieces.push(piece);
+    }
+
+    /// Adds a section whose body is `head` and then `contents`.
+    fn push_section(&mut self, tag: &[u8], head: &[u8], contents: &[&Piece]) {
+        let contents_len: u64 = contents.iter().map(|content| content.size()).sum();
+        let next_section = self.len + (1 + tag.len() + 4 + head.len()) as u64 + contents_len;
+        self.push(Piece::Bytes([&[tag.len() as u8], tag, &(next_section as u32).to_le_bytes(), head].concat()));
+        for &content in contents {
+            self.push(content.clone());
+        }
+    }
 }

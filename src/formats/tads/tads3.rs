@@ -5,52 +5,67 @@ use super::{Bundle, Payload, Resource, Section};
 use crate::source::Cursor;
 use crate::{Error, Result};
 
-pub const SIGNATURE: &[u8] = b"T3-image\r\n\x1a";
-const HEADER: u64 = 69;
-const END: &[u8] = b"EOF \0\0\0\0\x01\0";
-const MOST_IN_BLOCK: usize = 65_535;
+const SIGNATURE: &[u8] = b"T3-image\r\n\x1a";
+const VERSION: u16 = 1;
+const RESERVED_LEN: usize = 32;
+const HEADER_LEN: u64 = 69;
+const END_BLOCK: &[u8] = b"EOF \0\0\0\0\x01\0";
+/// The flag of a block that an interpreter must understand. Only a game has such blocks.
+const MANDATORY: u64 = 1;
+const MAX_ENTRIES_IN_BLOCK: usize = 65_535;
 
-fn masked(name: &[u8]) -> Vec<u8> {
+pub fn has_signature(head: &[u8]) -> bool {
+    head.starts_with(SIGNATURE)
+}
+
+/// The names of stored resources have each byte inverted.
+fn inverted(name: &[u8]) -> Vec<u8> {
     name.iter().map(|byte| !byte).collect()
 }
 
 pub fn read(bundle: &mut Bundle) -> Result<()> {
     let source = bundle.source.clone();
     let mut cursor = Cursor::new(&*source, SIGNATURE.len() as u64);
-    if let version @ 2.. = cursor.number(2)? {
-        return Err(Error::new(
-            libc::ENOTSUP,
-            source.name(),
-            format!("TADS 3 image version {version} is not supported"),
-        ));
+    let version = cursor.number(2)?;
+    if version > VERSION.into() {
+        let cause = format!("TADS 3 image version {version} is not supported");
+        return Err(Error::new(libc::ENOTSUP, source.name(), cause));
     }
-    bundle.timestamp = String::from_utf8_lossy(&cursor.bytes(32 + 24)?[32..]).into();
+    cursor.at += RESERVED_LEN as u64;
+    bundle.timestamp = String::from_utf8_lossy(cursor.bytes(24)?).into();
     loop {
-        let (start, tag, size, flags) = (cursor.at, cursor.bytes(4)?.to_vec(), cursor.number(4)?, cursor.number(2)?);
-        let (body, end) = (cursor.at, cursor.at + size);
+        let start = cursor.at;
+        let tag = cursor.bytes(4)?.to_vec();
+        let size = cursor.number(4)?;
+        let flags = cursor.number(2)?;
+        let body = cursor.at;
         source.check_range(body, size)?;
+        let end = body + size;
         match &tag[..] {
             b"EOF " => {
                 bundle.end = start;
                 return Ok(());
             }
             b"MRES" | b"MREL" => read_table(bundle, &mut cursor, tag == b"MREL", end)?,
-            _ => bundle.is_game |= flags & 1 != 0,
+            _ => bundle.is_game |= flags & MANDATORY != 0,
         }
         bundle.add_section(Section { tag, whole: start..end, body })?;
         cursor.at = end;
     }
 }
 
-fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, of_links: bool, end: u64) -> Result<()> {
+fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, holds_links: bool, end: u64) -> Result<()> {
     let body = cursor.at;
     for _ in 0..cursor.number(2)? {
-        let resource = if of_links {
-            Resource { name: cursor.counted(1)?.to_vec(), payload: Payload::Link(cursor.counted(1)?.to_vec()) }
+        let resource = if holds_links {
+            let name = cursor.counted(1)?.to_vec();
+            let target = cursor.counted(1)?.to_vec();
+            Resource { name, payload: Payload::Link(target) }
         } else {
-            let (start, size) = (body + cursor.number(4)?, cursor.number(4)?);
+            let start = body + cursor.number(4)?;
+            let size = cursor.number(4)?;
             bundle.check(start + size <= end, "a resource runs past its block")?;
-            Resource { name: masked(cursor.counted(1)?), payload: Payload::Stored(start..start + size) }
+            Resource { name: inverted(cursor.counted(1)?), payload: Payload::Stored(start..start + size) }
         };
         bundle.check(cursor.at <= end, "a resource table runs past its block")?;
         bundle.resources.push(resource);
@@ -58,42 +73,68 @@ fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, of_links: bool, end: u64
     Ok(())
 }
 
-pub fn new_header(timestamp: &[u8; 24]) -> Vec<u8> {
-    [SIGNATURE, &[1, 0], &[0; 32], timestamp].concat()
-}
-
-fn block_head(tag: &[u8], count: usize, table: &[u8], payloads_len: u64) -> Piece {
-    let size = (2 + table.len() as u64 + payloads_len) as u32;
-    Piece::Bytes([tag, &size.to_le_bytes(), &[0, 0], &(count as u16).to_le_bytes(), table].concat())
-}
-
-/// The game's own blocks keep their order; links and resources follow them.
-pub fn lay_out(edit: &Edit, pieces: &mut Vec<Piece>) {
-    if let Some(old) = &edit.old {
-        let kept = old.sections.iter().filter(|block| !matches!(&block.tag[..], b"MRES" | b"MREL"));
-        pieces.push(Piece::Old(0..HEADER));
-        pieces.extend(kept.map(|block| Piece::Old(block.whole.clone())));
-    }
-    for links in edit.links().collect::<Vec<_>>().chunks(MOST_IN_BLOCK) {
-        let counted = |text: &[u8]| [&[text.len() as u8], text].concat();
-        let table: Vec<u8> = links.iter().flat_map(|&(name, target)| [name, target]).flat_map(counted).collect();
-        pieces.push(block_head(b"MREL", links.len(), &table, 0));
-    }
-    let stored: Vec<_> = edit.stored().collect();
-    if stored.is_empty() && !edit.old.as_ref().is_some_and(|old| old.is_game) {
-        pieces.push(block_head(b"MRES", 0, &[], 0));
-    }
-    for resources in stored.chunks(MOST_IN_BLOCK) {
-        let first = 2 + resources.iter().map(|(name, _)| 9 + name.len() as u64).sum::<u64>();
-        let (mut table, mut offset) = (Vec::new(), first);
-        for (name, content) in resources {
-            table.extend([offset as u32, content.size() as u32].map(u32::to_le_bytes).as_flattened());
-            table.push(name.len() as u8);
-            table.extend(masked(name));
-            offset += content.size();
+/// The pieces of the new file. The game's own blocks keep their order; links and resources follow them.
+pub fn lay_out(edit: &Edit) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    match &edit.old {
+        Some(old) => {
+            pieces.push(Piece::Old(0..HEADER_LEN));
+            let kept = old.sections.iter().filter(|block| !matches!(&block.tag[..], b"MRES" | b"MREL"));
+            pieces.extend(kept.map(|block| Piece::Old(block.whole.clone())));
         }
-        pieces.push(block_head(b"MRES", resources.len(), &table, offset - first));
-        pieces.extend(resources.iter().map(|(_, content)| (*content).clone()));
+        None => {
+            let header = [SIGNATURE, &VERSION.to_le_bytes(), &[0; RESERVED_LEN], &edit.timestamp].concat();
+            pieces.push(Piece::Bytes(header));
+        }
     }
-    pieces.push(edit.old.as_ref().map_or(Piece::Bytes(END.into()), |old| Piece::Old(old.end..old.source.size())));
+
+    let links: Vec<_> = edit.links().collect();
+    pieces.extend(links.chunks(MAX_ENTRIES_IN_BLOCK).map(link_block));
+
+    let resources: Vec<_> = edit.stored().collect();
+    let is_game = edit.old.as_ref().is_some_and(|old| old.is_game);
+    // As with t3res, a resource file has a table even when it is empty.
+    if resources.is_empty() && !is_game {
+        pieces.push(resource_table(&[]));
+    }
+    for resources in resources.chunks(MAX_ENTRIES_IN_BLOCK) {
+        pieces.push(resource_table(resources));
+        pieces.extend(resources.iter().map(|&(_, content)| content.clone()));
+    }
+    pieces.push(edit.ending(END_BLOCK));
+    pieces
+}
+
+/// An `MREL` block.
+fn link_block(links: &[(&[u8], &[u8])]) -> Piece {
+    let mut table = (links.len() as u16).to_le_bytes().to_vec();
+    for &(name, target) in links {
+        for text in [name, target] {
+            table.push(text.len() as u8);
+            table.extend(text);
+        }
+    }
+    block_start(b"MREL", table.len() as u64, &table)
+}
+
+/// An `MRES` block, up to the first resource's bytes.
+fn resource_table(resources: &[(&[u8], &Piece)]) -> Piece {
+    let mut table = (resources.len() as u16).to_le_bytes().to_vec();
+    // Offsets count from the start of the table, where an entry has 9 bytes besides its name.
+    let entries_len: usize = resources.iter().map(|(name, _)| 9 + name.len()).sum();
+    let mut offset = (table.len() + entries_len) as u64;
+    for &(name, content) in resources {
+        table.extend((offset as u32).to_le_bytes());
+        table.extend((content.size() as u32).to_le_bytes());
+        table.push(name.len() as u8);
+        table.extend(inverted(name));
+        offset += content.size();
+    }
+    block_start(b"MRES", offset, &table)
+}
+
+/// The head of a block whose body has `size` bytes, and the `table` that the body starts with.
+fn block_start(tag: &[u8], size: u64, table: &[u8]) -> Piece {
+    let no_flags = [0, 0];
+    Piece::Bytes([tag, &(size as u32).to_le_bytes(), &no_flags, table].concat())
 }

@@ -1,6 +1,7 @@
 //! Writing a file so that nothing is lost: not to a failure, to a mistyped name, or to another writer.
 
-#[cfg(unix)]
+#[cfg_attr(unix, path = "attributes_unix.rs")]
+#[cfg_attr(windows, path = "attributes_windows.rs")]
 mod attributes;
 mod lock;
 
@@ -32,6 +33,8 @@ pub struct Replacement {
     old: Option<fs::Metadata>,
     /// The bits of the old mode that the new file may have.
     mode_mask: u32,
+    /// A mode that overrides the old file's, and the umask.
+    fixed_mode: Option<u32>,
     force: bool,
     /// Declared last, so that it is released after the temporary file is gone.
     lock: Option<WriteLock>,
@@ -80,7 +83,17 @@ impl Replacement {
         // The directory's own error, if it has one, is clearer than one that names the temporary file.
         let explain = |error| os::status(&os::bytes_of(dir)).err().unwrap_or(error);
         let (file, temporary) = builder.tempfile_in(dir).map_err(explain).about(name)?.into_parts();
-        Ok(Self { file, temporary, target, name: name.to_vec(), old, mode_mask: 0o7777, force: false, lock: None })
+        Ok(Self {
+            file,
+            temporary,
+            target,
+            name: name.to_vec(),
+            old,
+            mode_mask: 0o7777,
+            fixed_mode: None,
+            force: false,
+            lock: None,
+        })
     }
 
     /// With `force`, a file of another kind is replaced, and so is one whose owner cannot be kept.
@@ -92,6 +105,11 @@ impl Replacement {
     /// Keeps only these bits of the old file's mode.
     pub fn restrict_mode(&mut self, mask: u32) {
         self.mode_mask &= mask;
+    }
+
+    /// Gives the new file exactly this mode, on systems that have modes.
+    pub fn set_mode(&mut self, mode: u32) {
+        self.fixed_mode = Some(mode);
     }
 
     /// Opens the file that is being replaced, if there is one.
@@ -180,12 +198,14 @@ impl Replacement {
 
     /// This comes after the last write, because a write clears set-ID bits and file capabilities.
     fn keep_attributes(&self) -> Result<()> {
-        let Some(old) = &self.old else { return Ok(()) };
-        #[cfg(unix)]
-        let kept = attributes::copy(&self.target, old, &self.file, self.mode_mask, self.force);
-        #[cfg(not(unix))]
-        let kept = self.file.set_permissions(old.permissions());
-        kept.map_err(|error| Error::io(&self.name, error).or_of(&self.name))
+        if let Some(old) = &self.old {
+            let kept = attributes::copy(&self.target, old, &self.file, self.mode_mask, self.force);
+            kept.map_err(|error| Error::io(&self.name, error).or_of(&self.name))?;
+        }
+        if let Some(mode) = self.fixed_mode {
+            attributes::set_mode(&self.file, mode).about(&self.name)?;
+        }
+        Ok(())
     }
 
     fn rename(mut self) -> Result<()> {

@@ -34,7 +34,11 @@ pub fn copy(old_path: &Path, old: &Metadata, new: &File, mode_mask: u32, force: 
     // Capabilities are privileges like the set-ID bits, so they are kept only where those may be.
     let keeps_privileges = keeps_owner && mode_mask & SET_USER_ID != 0;
     copy_extended(old_path, new, keeps_privileges)?;
-    new.set_permissions(Permissions::from_mode(mode))
+    set_mode(new, mode)
+}
+
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
 }
 
 /// Copies extended attributes, which on Linux include the access control list.
