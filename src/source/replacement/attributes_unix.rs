@@ -44,19 +44,27 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
 /// Copies extended attributes, which on Linux include the access control list.
 #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
 fn copy_extended(old_path: &Path, new: &File, keeps_privileges: bool) -> io::Result<()> {
-    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr, listxattr};
+    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr, getxattr_query, listxattr, listxattr_query};
 
     // The new file may have inherited a list from its directory that the old one did not have.
     let _ = fremovexattr(new, "system.posix_acl_access");
     // This fails where the file system has no extended attributes, or the old file has been deleted.
-    let Ok(names) = read_sized(|buffer| listxattr(old_path, buffer)) else { return Ok(()) };
+    let Ok(names_len @ 1..) = listxattr_query(old_path) else { return Ok(()) };
+    let mut names = vec![0; names_len];
+    let names_len = listxattr(old_path, &mut names[..])?;
+    names.truncate(names_len);
+
+    let copy_one = |name: &[u8]| {
+        let mut value = vec![0; getxattr_query(old_path, name)?];
+        let len = getxattr(old_path, name, &mut value[..])?;
+        fsetxattr(new, name, &value[..len], XattrFlags::empty())
+    };
     for name in names.split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
         let is_digest_of_content = matches!(name, b"security.ima" | b"security.evm");
         if is_digest_of_content || (name == b"security.capability" && !keeps_privileges) {
             continue;
         }
-        let copied = read_sized(|buffer| getxattr(old_path, name, buffer))
-            .and_then(|value| fsetxattr(new, name, &value, XattrFlags::empty()));
+        let copied = copy_one(name);
         // The system's policy decides about these, and has labelled the new file already.
         let belongs_to_system = name.starts_with(b"security.") || name.starts_with(b"com.apple.");
         if !belongs_to_system {
@@ -64,17 +72,6 @@ fn copy_extended(old_path: &Path, new: &File, keeps_privileges: bool) -> io::Res
         }
     }
     Ok(())
-}
-
-/// Calls `read` once to learn the size, and again for the bytes.
-#[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
-fn read_sized(read: impl Fn(&mut [u8]) -> rustix::io::Result<usize>) -> rustix::io::Result<Vec<u8>> {
-    let mut bytes = vec![0; read(&mut [])?];
-    if !bytes.is_empty() {
-        let len = read(&mut bytes)?;
-        bytes.truncate(len);
-    }
-    Ok(bytes)
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
