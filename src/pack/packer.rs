@@ -178,6 +178,7 @@ impl<'a> Packer<'a> {
         observer.start(totals.bytes);
         tre::write(self.plan, &self.settings, &Files { inputs, observer }, &out).map_err(|error| error.or_of(path))?;
         out.commit()?;
+        crate::vfs::changed(path);
         Ok(totals)
     }
 }

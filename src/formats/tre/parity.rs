@@ -1,6 +1,6 @@
 //! Reed-Solomon parity over an archive's sectors. None of it needs a key.
 
-use super::erasure::Decoder;
+use super::erasure::{self, Syndrome};
 use super::layout::{CHECKSUM, Geometry, SECTOR, seeded_checksum};
 use super::volume::Volume;
 use crate::Result;
@@ -103,34 +103,40 @@ impl Group<'_> {
     /// The damaged protected sectors, rebuilt, with their offsets. `None` if too many are lost.
     pub fn rebuild(&self) -> Result<Option<Vec<(u64, Sector)>>> {
         let checksums = self.read_checksums(self.shards());
-        let mut decoder = Decoder::new(&self.geometry)?;
+        let mut encoder = erasure::encoder(&self.geometry)?;
+        let mut sector = try_zeroed(SECTOR)?;
         let mut lost = Vec::new();
-        let mut still_needed = self.geometry.originals;
-        for shard in self.shards() {
-            if still_needed == 0 {
-                break;
+        for shard in 0..self.geometry.originals {
+            if !self.read_checked(shard, &mut sector, &checksums) {
+                sector.fill(0);
+                lost.push(shard as usize);
             }
-            if self.read_checked(shard, decoder.sector(shard), &checksums) {
-                decoder.accept(shard);
-                still_needed -= 1;
-            } else if shard < self.geometry.originals {
-                lost.push(shard);
-            }
+            encoder.add_original_shard(&sector).map_err(erasure::failed)?;
         }
-        if still_needed > 0 {
+        if lost.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        if lost.len() as u64 > self.geometry.spares {
             return Ok(None);
         }
-        if !lost.is_empty() {
-            decoder.decode()?;
+
+        let mut syndromes = Vec::new();
+        for (spare, computed) in encoder.encode().map_err(erasure::failed)?.recovery_iter().enumerate() {
+            if syndromes.len() == lost.len() {
+                break;
+            }
+            let mut stored = try_zeroed(SECTOR)?;
+            if self.read_checked(self.geometry.originals + spare as u64, &mut stored, &checksums) {
+                syndromes.push(Syndrome::new(spare, stored, computed));
+            }
         }
-        let mut rebuilt = Vec::new();
-        for shard in lost {
-            let mut sector = try_zeroed(SECTOR)?;
-            sector.copy_from_slice(decoder.sector(shard));
-            let offset = self.offset(shard).expect("a filler is never lost");
-            rebuilt.push((offset, Arc::new(sector)));
+        if syndromes.len() < lost.len() {
+            return Ok(None);
         }
-        Ok(Some(rebuilt))
+
+        let sectors = erasure::solve(&self.geometry, &lost, syndromes)?;
+        let offsets = lost.iter().map(|&shard| self.offset(shard as u64).expect("a filler is never lost"));
+        Ok(Some(offsets.zip(sectors.into_iter().map(Arc::new)).collect()))
     }
 
     #[cfg(feature = "pack")]
@@ -210,15 +216,9 @@ impl Volume {
     /// Computes the parity and its checksums, and writes them to `out`, which must be this volume's source.
     #[cfg(feature = "pack")]
     pub(super) fn write_parity(&self, out: &crate::source::Replacement) -> Result<()> {
-        use reed_solomon_simd::ReedSolomonEncoder;
-
         let Some(geometry) = self.layout.parity else { return Ok(()) };
-        let failed = |error| self.damaged(format!("parity could not be computed: {error}"));
-        let originals = geometry.originals as usize;
-        let spares = geometry.spares as usize;
         let mut table = try_zeroed(geometry.table_len() as usize)?;
-        super::erasure::require_memory((originals + spares).next_power_of_two() * SECTOR)?;
-        let mut encoder = ReedSolomonEncoder::new(originals, spares, SECTOR).map_err(failed)?;
+        let mut encoder = erasure::encoder(&geometry)?;
         let mut sector = vec![0; SECTOR];
 
         let entries = table.as_chunks_mut::<CHECKSUM>().0;
@@ -226,9 +226,9 @@ impl Volume {
             for shard in 0..geometry.originals {
                 group.read(shard, &mut sector)?;
                 entries[group.table_entry(shard) as usize] = group.checksum(shard, &sector);
-                encoder.add_original_shard(&sector).map_err(failed)?;
+                encoder.add_original_shard(&sector).map_err(erasure::failed)?;
             }
-            let encoded = encoder.encode().map_err(failed)?;
+            let encoded = encoder.encode().map_err(erasure::failed)?;
             for (spare, shard) in encoded.recovery_iter().zip(geometry.originals..) {
                 entries[group.table_entry(shard) as usize] = group.checksum(shard, spare);
                 let offset = group.offset(shard).expect("a spare is never a filler");
