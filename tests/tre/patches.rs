@@ -2,8 +2,9 @@
 
 use super::*;
 use common::{Files, files, sample};
-use ppfile::name::{Case, Query};
+use ppfile::name::{Case, Query, is_component, join};
 use ppfile::os::Kind;
+use ppfile::vfs;
 use std::collections::BTreeMap;
 
 /// Each path of a tree, with a file's content or `None` for a directory.
@@ -36,12 +37,41 @@ fn listing(archive: &Arc<dyn Archive>) -> Listing {
     listing
 }
 
-/// What `patch` gives over `base`, by the rule that mounts follow.
-fn mounted_over(base: &Arc<dyn Archive>, patch: &Arc<dyn Archive>, case: Case) -> Listing {
+/// What `patch` gives over `base` where case is ignored, so that a deletion hides more names.
+fn over_ignoring_case(base: &Arc<dyn Archive>, patch: &Arc<dyn Archive>) -> Listing {
     let mut tree = listing(base);
-    tree.retain(|path, _| !patch.deletes(&Query::new(path, case)).unwrap());
+    tree.retain(|path, _| !patch.deletes(&Query::new(path, Case::Folded)).unwrap());
     tree.extend(listing(patch));
     tree
+}
+
+/// Mounts `layers` in order, and checks that they give `expected`: also that no other path of `base` is left.
+fn check_mounted(place: &Place, layers: &[&str], base: &Listing, expected: &Listing) {
+    let point = real_path(place, "mounted");
+    for layer in layers {
+        vfs::mount(&real_path(place, layer), &point).unwrap();
+    }
+    let mut found = Listing::new();
+    let mut dirs = vec![Vec::new()];
+    while let Some(dir) = dirs.pop() {
+        for entry in vfs::read_dir(&join(&point, &dir)).unwrap().iter().filter(|entry| is_component(&entry.name)) {
+            let path = join(&dir, &entry.name).into_owned();
+            if entry.kind == Kind::Directory {
+                found.insert(path.clone(), None);
+                dirs.push(path);
+            } else {
+                let content = vfs::load(&join(&point, &path)).unwrap().to_vec();
+                found.insert(path, Some(content));
+            }
+        }
+    }
+    assert_eq!(&found, expected, "{layers:?}");
+    for path in base.keys().filter(|path| !expected.contains_key(*path)) {
+        assert!(vfs::info(&join(&point, path)).is_err(), "{layers:?}: {}", path.escape_ascii());
+    }
+    for layer in layers.iter().rev() {
+        vfs::unmount(&real_path(place, layer)).unwrap();
+    }
 }
 
 #[test]
@@ -60,9 +90,10 @@ fn random_patches_give_the_new_tree_when_mounted_merged_or_combined() {
 
         let [v1, v2, v3, p2, merged, combined] =
             ["v1", "v2", "v3", "p2", "merged", "combined"].map(|name| archive(&place, &format!("{name}.tre")));
-        assert_eq!(mounted_over(&v1, &p2, Case::Exact), listing(&v2), "seed {seed}");
-        assert_eq!(mounted_over(&v1, &p2, Case::Folded), listing(&v2), "seed {seed}");
-        assert_eq!(mounted_over(&v1, &combined, Case::Exact), listing(&v3), "seed {seed}");
+        check_mounted(&place, &["v1.tre", "p2.tre"], &listing(&v1), &listing(&v2));
+        check_mounted(&place, &["1", "p2.tre", "p3.tre"], &listing(&v1), &listing(&v3));
+        check_mounted(&place, &["v1.tre", "combined.tre"], &listing(&v1), &listing(&v3));
+        assert_eq!(over_ignoring_case(&v1, &p2), listing(&v2), "seed {seed}");
         assert_eq!(listing(&merged), listing(&v3), "seed {seed}");
         assert!(merged.patch().is_none());
         assert_eq!(merged.identity(), v3.identity());

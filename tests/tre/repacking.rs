@@ -87,3 +87,17 @@ fn a_zip_of_one_folder_gives_that_folders_tree() {
     pack(&place, "other.tre", &["other.zip"]).unwrap();
     assert_eq!(place.members("other.tre")["data/title"], b"Cave");
 }
+
+#[test]
+fn members_are_packed_in_their_stored_order() {
+    let place = Place::new();
+    let stored_order = ["z", "a", "m/x", "b"];
+    for name in stored_order {
+        place.put(&format!("game/{name}"), format!("<{name}>"));
+    }
+    place.ok(&format!("cd game; tar cf ../game.tar {}", stored_order.join(" ")));
+    let storing = Options { store: true, ..Options::default() };
+    pack_with(&place, "game.tre", &["game.tar"], &storing).unwrap();
+    common::says(&String::from_utf8_lossy(&place.get("game.tre")), &["<z><a><m/x><b>"]);
+    assert_eq!(place.members("game.tre")["m/x"], b"<m/x>");
+}

@@ -205,9 +205,10 @@ fn decrypt_header(volume: &Volume, ciphers: &Ciphers, id: u32, sealed: &[u8]) ->
     })
 }
 
-/// Starts to fetch the first `len` of `bytes`, which lie in at most two cache lines.
+/// Starts to fetch the first `len` of `bytes` into the CPU's cache.
 fn prefetch_start(bytes: &[u8], len: usize) {
-    for byte in [bytes.first(), bytes.get(len)].into_iter().flatten() {
+    // Steps of half a cache line reach every line, wherever the first one starts.
+    for byte in bytes.iter().take(len + 1).step_by(32) {
         prefetch(byte);
     }
 }
@@ -232,12 +233,12 @@ impl Archive for Tre {
         let home = Slot::home_of(hash, self.header.slot_count);
         let slots = self.index.cached_from(self.slot_at(home));
         match step {
-            Prefetch::Slot => prefetch_start(slots, 3 * SLOT),
+            Prefetch::Slot => prefetch_start(slots, 4 * SLOT),
             Prefetch::Record => {
                 let mut nearest = slots.as_chunks().0.iter().take(8).map(Slot::parse);
                 if let Some(slot) = nearest.find(|slot| slot.mark == Slot::mark_of(hash)) {
                     // This covers a name of usual length and the first row.
-                    prefetch_start(self.index.cached_from(slot.record.into()), FIXED + 32);
+                    prefetch_start(self.index.cached_from(slot.record.into()), FIXED + 48);
                 }
             }
         }
