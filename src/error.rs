@@ -10,10 +10,10 @@ use std::{fmt, io};
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// A failure. It prints as `file: cause`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<Inner>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Inner {
     errno: i32,
     /// A miss is common, so a name of the usual length needs no allocation of its own.
@@ -93,6 +93,12 @@ impl fmt::Display for Error {
             write!(f, "{}: ", Shown(&self.0.file))?;
         }
         Shown(self.cause().as_bytes()).fmt(f)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{self} (errno {})", self.errno())
     }
 }
 

@@ -214,6 +214,17 @@ impl Disk {
         self.note_name(directory, name);
     }
 
+    /// Tells a sealed disk of the absolute `path`, which may have come into being since its directories were listed.
+    pub fn note_existing(&self, mut path: &[u8]) {
+        while self.is_sealed() && path.len() > os::root_len(path) {
+            let (parent, name) = os::split_parent(path);
+            if let Some(directory) = self.known(parent) {
+                directory.note_change(name);
+            }
+            path = parent;
+        }
+    }
+
     fn known(&self, path: &[u8]) -> Option<Arc<RealDirectory>> {
         self.directories.read(|directories| directories.get(path).cloned())
     }

@@ -82,6 +82,8 @@ pub enum Supply {
     },
     /// A mount further down. The rest of its point starts at this offset.
     TowardsMount(Arc<Mounted>, usize),
+    /// The root of a private tree, which exists even while nothing is mounted.
+    Root,
     /// Something that cannot be read. Lower layers must not answer in its place.
     Broken(Error),
 }

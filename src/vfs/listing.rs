@@ -86,8 +86,8 @@ impl Merged {
                 self.add(name, entry.kind, inode);
                 Ok(())
             })?,
+            Candidate::TowardsMount(b"") | Candidate::Passed(..) => {}
             Candidate::TowardsMount(name) => self.add(name, Kind::Directory, inode_of_directory(name)),
-            Candidate::Passed(..) => {}
         }
         self.exists = true;
         Ok(())

@@ -21,7 +21,7 @@ pub enum Candidate<'a> {
     #[cfg(feature = "private")]
     Confined(&'a Arc<cap_std::fs::Dir>, &'a [u8]),
     Member(&'a Arc<OpenArchive>, Entry),
-    /// A directory in which this name leads towards a mount.
+    /// A directory in which this name leads towards a mount. The root of a private tree has an empty one.
     TowardsMount(&'a [u8]),
     /// An archive that has been asked for this path, and has not ended the search.
     Passed(&'a Arc<OpenArchive>, &'a [u8]),
@@ -121,6 +121,8 @@ impl Lookup<'_> {
                     Ok(Outcome::Missed)
                 }
             }
+            Supply::Root if self.leaf.is_empty() => self.offer(Candidate::TowardsMount(b""), layer.rank),
+            Supply::Root => Ok(Outcome::Missed),
             Supply::Broken(error) => Err(error.clone().into()),
         }
     }

@@ -85,6 +85,9 @@ impl Tree {
     fn insert(&self, request: Mount, resolved: Resolved, resolved_with: &Settings) -> Result<()> {
         let Resolved { target, folder, absolute_name, archive } = resolved;
         let point = self.mount_point(&request.point)?;
+        if let Some(path) = &absolute_name {
+            self.snapshot().disk.note_existing(path);
+        }
         let position = request.position;
         let mounted =
             Arc::new(Mounted { name: request.name[..].into(), request, absolute_name, point, target, folder });
@@ -141,6 +144,11 @@ impl Tree {
 
     /// Finds what `path` means in this tree, where it may itself be packed.
     fn resolve_path(&self, path: &[u8], folder: &[u8], settings: &Settings) -> Result<Resolved> {
+        // The real file is asked for directly, since a sealed tree may not have seen it yet.
+        let normal = search::normalise(path, settings)?;
+        if !normal.is_empty() && os::status(&normal).is_ok() {
+            return resolve_real(&normal, folder, settings);
+        }
         self.first("mount", path, Want::Anything, |candidate, whence| match candidate {
             Candidate::Real(real_path) => resolve_real(real_path, folder, settings),
             Candidate::Member(outer, entry) => {

@@ -34,7 +34,9 @@ impl Draft {
     pub fn root(root: &[u8], context: &Context) -> Self {
         let mut draft =
             Self { directory: Directory::below(None, root.into()), links: Vec::new(), has_new_patch: false };
-        if !context.settings.is_private {
+        if context.settings.is_private {
+            draft.push(Rank::OnTheWay, Supply::Root);
+        } else {
             draft.push(Rank::Real, Supply::Real(context.disk.directory(root, context.reach)));
         }
         for (mount, number) in context.settings.mounts.iter().zip(0..) {
@@ -93,6 +95,7 @@ impl Draft {
                     self.approach(layer.rank, mount, mount.point.len() - rest.len(), context);
                 }
             }
+            Supply::Root => {}
             Supply::Broken(_) => self.directory.layers.push(layer.clone()),
         }
         Ok(())

@@ -153,7 +153,7 @@ pub fn exists(directory: &Directory, context: &Context) -> Step<(bool, bool)> {
 #[inline(never)]
 fn climb(from: &Arc<Directory>, context: &Context) -> Step<Arc<Directory>> {
     let Some(parent) = &from.parent else {
-        if context.settings.is_private {
+        if context.settings.is_private && !from.layers.is_empty() {
             return Err(Error::new(libc::EACCES, context.path, "the path leads out of the tree").into());
         }
         return Ok(from.clone());
