@@ -84,6 +84,11 @@ impl<T: Copy> HugeVec<T> {
 }
 
 impl HugeVec<u8> {
+    /// A buffer of `len` zeros.
+    pub fn zeroed(len: usize) -> Result<Self, OutOfMemory> {
+        Self::with_capacity(len)?.filled(|room| Ok(room.zeroed())).map_err(|_| OutOfMemory)
+    }
+
     /// Lets `fill` write the whole capacity, which is not cleared first. `fill` returns the bytes that it has written.
     pub fn filled(mut self, fill: impl FnOnce(&mut Output) -> crate::Result<&mut [u8]>) -> crate::Result<Self> {
         let start = self.start.as_ptr();

@@ -220,12 +220,6 @@ impl Catalog {
         }
         Ok(())
     }
-
-    /// The path and item number of each file, in stored order.
-    pub fn files(&self) -> impl Iterator<Item = (&[u8], usize)> {
-        let files = self.nodes.iter().filter(|node| node.kind == Kind::File);
-        files.map(|node| (node.path.of(&self.names), node.item as usize))
-    }
 }
 
 #[cfg(test)]
@@ -264,7 +258,8 @@ mod tests {
             for (item, name) in names.iter().enumerate() {
                 catalog.add(name.as_bytes(), false, item);
             }
-            assert_eq!(catalog.files().map(|(path, _)| path).collect::<Vec<_>>(), [b"a/b"]);
+            assert!(catalog.find(&Query::new(b"a/b", Case::Exact)).is_some());
+            assert_eq!(listing(&catalog), [("a".into(), 0)]);
             assert_eq!(catalog.skipped.len(), 1);
         }
     }

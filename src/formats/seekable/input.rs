@@ -1,5 +1,6 @@
 //! The stored bytes of a stream, as a reader for a decoder.
 
+use crate::os::Output;
 use crate::source::Source;
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
@@ -36,7 +37,7 @@ impl BufRead for Input {
             let len = (self.unread.end - self.unread.start).min(BUFFER) as usize;
             self.buffer.try_reserve_exact(len.saturating_sub(self.buffer.len()))?;
             self.buffer.resize(len, 0);
-            self.source.read_at(self.unread.start, &mut self.buffer)?;
+            self.source.read_confirmed(self.unread.start, Output::new(&mut self.buffer))?;
             self.unread.start += len as u64;
             self.buffered = 0..len;
         }

@@ -109,9 +109,7 @@ impl StreamMember {
         let mut checksum = crc32fast::Hasher::new();
         let Range { start, end } = self.range;
         if self.stream.coding.stored_at().is_some() {
-            let mut buffer = HugeVec::with_capacity(STORED_PIECE as usize)
-                .map_err(|_| self.stream.out_of_memory())?
-                .filled(|room| Ok(room.zeroed()))?;
+            let mut buffer = HugeVec::zeroed(STORED_PIECE as usize).map_err(|_| self.stream.out_of_memory())?;
             for offset in (start..end).step_by(STORED_PIECE as usize) {
                 let piece = &mut buffer[..(end - offset).min(STORED_PIECE) as usize];
                 self.copy(offset, Output::new(piece), &mut |bytes| checksum.update(bytes))?;
@@ -134,7 +132,7 @@ impl StreamMember {
     fn copy(&mut self, start: u64, into: &mut Output, inspect: &mut dyn FnMut(&[u8])) -> Result<()> {
         if let Some(stored_at) = self.stream.coding.stored_at() {
             debug_assert!(self.range == (0..self.stream.size), "a stored stream has one member");
-            let bytes = self.stream.source.read_into(stored_at + start, into)?;
+            let bytes = self.stream.source.read_confirmed(stored_at + start, into)?;
             inspect(bytes);
             return self.stream.confirm_chunks(start, bytes);
         }

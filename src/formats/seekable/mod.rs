@@ -24,7 +24,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 /// The unit of decoding, caching and checking.
-const CHUNK: u64 = 32 << 10;
+pub const CHUNK: u64 = 32 << 10;
 
 /// How a stream's bytes are made from those in the archive.
 pub trait Coding: Send + Sync {
@@ -103,7 +103,7 @@ impl Secrecy {
     }
 }
 
-pub const WRONG_SIZE: &str = "it does not decode to its declared size";
+const WRONG_SIZE: &str = "it does not decode to its declared size";
 pub const WRONG_CHECKSUM: &str = "it is damaged (wrong checksum)";
 
 /// Fails unless `decoder` has ended. The last read also makes it check what follows the data, such as a MAC.

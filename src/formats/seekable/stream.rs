@@ -5,7 +5,7 @@ use super::member::StreamMember;
 use super::{CHUNK, Coding, Secrecy, expect_end};
 use crate::formats::Member;
 use crate::formats::huge_vec::HugeVec;
-use crate::os::{Output, Shared};
+use crate::os::Shared;
 use crate::source::Source;
 use crate::{Error, Result};
 use hashbrown::HashMap;
@@ -154,12 +154,8 @@ impl Stream {
         let len = (self.size - position.offset).min(CHUNK);
         let is_last = position.offset + len == self.size;
         let failed = |error| self.secrecy.decoder_failed(&*self.source, error);
-        let room = HugeVec::with_capacity(len as usize).map_err(|_| self.out_of_memory())?;
-        let chunk = room.filled(|room: &mut Output| {
-            let bytes = room.zeroed();
-            position.decoder.read_exact(bytes).map_err(failed)?;
-            Ok(bytes)
-        })?;
+        let mut chunk = HugeVec::zeroed(len as usize).map_err(|_| self.out_of_memory())?;
+        position.decoder.read_exact(&mut chunk).map_err(failed)?;
         if is_last {
             expect_end(&mut *position.decoder).map_err(failed)?;
         }

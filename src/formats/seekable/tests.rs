@@ -146,8 +146,7 @@ fn a_damaged_member_gives_no_byte_and_spares_its_neighbours() {
 
 #[test]
 fn opting_out_moves_the_check_to_the_last_block() {
-    let mut options = ReadOptions::default();
-    options.precheck_limit = Some(MIB);
+    let options = ReadOptions { precheck_limit: Some(MIB), ..ReadOptions::default() };
     let (stream, counts) = stream(2 * MIB, false, &options);
     let mut reader = Reader::new(stream.open(b"video", 0..2 * MIB, Some(1)));
     assert_eq!(read_at(&mut reader, 0).unwrap(), expected(&(0..2000)));

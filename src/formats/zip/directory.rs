@@ -1,37 +1,25 @@
-//! Finding and reading the central directory.
+//! Reading the central directory.
 
+use super::encryption::Encryption;
+use super::end_record::{Structure, failure};
 use crate::formats::catalog::Catalog;
+use crate::formats::encoding::NameEncoding;
 use crate::formats::fields::Fields;
-use crate::name::forward_slashes;
-use crate::source::{Slice, Source};
-use crate::{Error, Result};
+use crate::formats::huge_vec::HugeVec;
+use crate::{Error, Result, name, os};
 use rawzip::time::ZipDateTimeKind;
-use rawzip::{ErrorKind, ZipArchive, ZipFileHeaderRecord, ZipLocator};
-use std::borrow::Cow;
-use std::io;
-use std::sync::Arc;
+use rawzip::{CreatorSystem, ZipFileHeaderRecord};
 
-/// The end record and the longest comment.
-const END_SEARCH: u64 = 22 + 65_535;
-/// The longest record's name, extra fields and comment.
-const LONGEST_RECORD: u64 = 46 + 3 * 65_535;
-const UNICODE_PATH: u16 = 0x7075;
+/// The length of a record before its name.
+const RECORD: u64 = 46;
+/// A record with the longest name, extra fields and comment.
+const LONGEST_RECORD: u64 = RECORD + 3 * 65_535;
+/// Room is made for no more entries than this before they have been seen.
+const MOST_EXPECTED: u64 = 1 << 20;
+const UNICODE_PATH_FIELD: u16 = 0x7075;
+const DOS_DIRECTORY_ATTRIBUTE: u32 = 0x10;
 
-pub struct Reader(pub Arc<dyn Source>);
-
-impl rawzip::ReaderAt for Reader {
-    fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
-        let len = self.0.size().saturating_sub(offset).min(into.len() as u64) as usize;
-        if len > 0 {
-            self.0.read_at(offset, &mut into[..len])?;
-        }
-        Ok(len)
-    }
-}
-
-pub type Structure = ZipArchive<Reader>;
-
-/// What the central directory says of one entry.
+/// What is needed to read one entry.
 #[derive(Clone, Copy)]
 pub struct Item {
     /// Where its local header is.
@@ -39,130 +27,165 @@ pub struct Item {
     pub stored_size: u64,
     pub size: u64,
     pub checksum: u32,
-    /// Of the name as stored. The directory has no checksum, so its names are held against the local headers'.
-    pub name_checksum: u32,
+    /// The directory has no checksum, so its names are held against those of the local headers.
+    pub name_hash: u32,
     pub method: u16,
-    pub encrypted: bool,
-    pub is_link: bool,
-    pub modified: Moment,
+    pub encryption: Encryption,
 }
 
-/// A time as the directory has it. Reading the time zone is slow, so that waits until somebody asks.
-#[derive(Clone, Copy)]
-pub enum Moment {
-    Utc(rawzip::time::UtcDateTime),
-    Local(rawzip::time::LocalDateTime),
-}
-
-impl Moment {
-    /// In seconds since 1970.
-    pub fn seconds(self) -> i64 {
-        match self {
-            Self::Utc(time) => time.to_unix(),
-            Self::Local(time) => {
-                let [month, day, hour, minute, second] =
-                    [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i32::from);
-                crate::os::local_seconds([time.year().into(), month, day, hour, minute, second])
-            }
-        }
+impl Item {
+    /// Its CRC-32. WinZip's encryption may leave that out, since it has a MAC.
+    pub fn recorded_checksum(&self) -> Option<u32> {
+        let is_left_out = matches!(self.encryption, Encryption::Aes { .. }) && self.checksum == 0 && self.size > 0;
+        (!is_left_out).then_some(self.checksum)
     }
 }
 
-fn failure(source: &dyn Source, error: rawzip::Error) -> Error {
-    let cause = format!("the ZIP structure is damaged: {error}");
-    match error.into_kind() {
-        ErrorKind::IO(error) if error.kind() != io::ErrorKind::UnexpectedEof => Error::io(source.name(), error),
-        _ => source.confirm_unchanged().err().unwrap_or_else(|| Error::damaged(source.name(), cause)),
-    }
+/// Some writers spell a name with `\` in one header and with `/` in the other.
+#[inline]
+pub fn name_hash(stored: &[u8]) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(&name::forward_slashes(stored)) as u32
 }
 
-/// A ZIP is a file that ends with an end record, or that starts with a member.
-pub fn locate(source: &Arc<dyn Source>) -> Result<Option<Structure>> {
-    let search = |source: Arc<dyn Source>| {
-        let size = source.size();
-        ZipLocator::new().max_search_space(END_SEARCH).locate_in_reader(Reader(source), &mut [0; 8192], size)
-    };
-    let mut found = search(source.clone()).map_err(|(_, error)| error);
-    let end_record = found.as_ref().map_or_else(|error| error.eocd_offset(), |zip| Some(zip.eocd_offset()));
-    if let Some(prefix) = end_record.and_then(|end_record| unadjusted_zip64_prefix(&**source, end_record)) {
-        found =
-            search(Arc::new(Slice::new(source.clone(), prefix, source.size() - prefix)?)).map_err(|(_, error)| error);
-    }
-    let starts_with_member = || Ok::<_, Error>(source.size() >= 4 && source.read_array(0)? == *b"PK\x03\x04");
-    match found {
-        Ok(zip) if zip.end_offset() == zip.get_ref().0.size() || starts_with_member()? => Ok(Some(zip)),
-        Err(error)
-            if matches!(error.kind(), ErrorKind::IO(io) if io.get_ref().is_some_and(|io| io.is::<Error>()))
-                || starts_with_member()? =>
-        {
-            Err(failure(&**source, error))
-        }
-        _ => Ok(None),
-    }
-}
-
-/// How many bytes were put before a zip64 archive without adjusting its offsets. The library sees this in classic ones.
-fn unadjusted_zip64_prefix(source: &dyn Source, end_record: u64) -> Option<u64> {
-    let actual = end_record.checked_sub(56 + 20)?;
-    let records: [u8; 76] = source.read_array(actual).ok()?;
-    let claimed = Fields(records[56..].strip_prefix(b"PK\x06\x07\0\0\0\0")?).u64()?;
-    actual.checked_sub(claimed).filter(|&prefix| prefix > 0 && records.starts_with(b"PK\x06\x06"))
-}
-
-pub fn read(structure: &Structure) -> Result<(Catalog, Vec<Item>)> {
-    let source = &*structure.get_ref().0;
-    let len = structure.eocd_offset().saturating_sub(structure.directory_offset());
-    let expected = structure.entries_hint().min(len / 46).min(1 << 20) as usize;
-    let (mut catalog, mut items) = (Catalog::new(source.name(), expected, false), Vec::with_capacity(expected));
-    let mut buffer = vec![0; len.clamp(46, LONGEST_RECORD) as usize];
-    let mut records = structure.entries(&mut buffer);
-    while let Some(record) = records.next_entry().map_err(|error| failure(source, error))? {
-        let stored = record.file_path().as_bytes();
-        catalog.add(
-            &forward_slashes(&name_of(&record, stored)),
-            matches!(stored.last(), Some(b'/' | b'\\')),
-            items.len(),
-        );
-        items.push(Item {
+/// Reads the names, and an item for each.
+pub fn read(structure: &Structure, encoding: NameEncoding) -> Result<(Catalog, HugeVec<Item>)> {
+    let file = structure.get_ref().0.name();
+    let out_of_memory = |_| Error::os(libc::ENOMEM, file);
+    let len = directory_len(structure);
+    let expected = structure.entries_hint().min(len / RECORD).min(MOST_EXPECTED);
+    let room_for_names = (len - expected * RECORD).min(expected * 128);
+    let mut catalog = Catalog::new(file, expected as usize, false)
+        .with_room_for_names(room_for_names as usize)
+        .with_encoding(encoding)
+        .with_backslashes()
+        .reporting_duplicates();
+    let mut items = HugeVec::with_capacity(expected as usize).map_err(out_of_memory)?;
+    for_each_record(structure, |record| {
+        add_name(&mut catalog, record, encoding, items.len());
+        let (encryption, method) = Encryption::of(record);
+        let item = Item {
             offset: record.local_header_offset(),
             stored_size: record.compressed_size_hint(),
             size: record.uncompressed_size_hint(),
             checksum: record.crc32(),
-            name_checksum: name_checksum(stored),
-            method: record.compression_method().as_u16(),
-            encrypted: record.flags().is_encrypted(),
-            is_link: record.mode().is_symlink(),
-            modified: match record.last_modified() {
-                ZipDateTimeKind::Utc(time) => Moment::Utc(time),
-                ZipDateTimeKind::Local(time) => Moment::Local(time),
-            },
-        });
-    }
+            name_hash: name_hash(record.file_path().as_bytes()),
+            method,
+            encryption,
+        };
+        items.push(item).map_err(out_of_memory)
+    })?;
+    catalog.check_complete()?;
+
     // Writers without zip64 let the count wrap round, or hold it at its greatest value.
-    let (counted, claimed) = (items.len() as u64, structure.entries_hint());
+    let counted = items.len() as u64;
+    let claimed = structure.entries_hint();
     if counted % 65_536 != claimed % 65_536 && !(claimed == 65_535 && counted > claimed) {
-        return Err(Error::damaged(source.name(), format!("the ZIP directory has {counted} of its {claimed} entries")));
+        return Err(Error::damaged(file, format!("the ZIP directory has {counted} of its {claimed} entries")));
     }
-    source.confirm_unchanged()?;
     Ok((catalog, items))
 }
 
-pub fn name_checksum(stored: &[u8]) -> u32 {
-    crc32fast::hash(&forward_slashes(stored))
+fn directory_len(structure: &Structure) -> u64 {
+    structure.eocd_offset().saturating_sub(structure.directory_offset())
 }
 
-/// UTF-8 if it can be, since many writers leave the flag clear; else the format's default, CP437.
-pub fn text(stored: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(stored).map_or_else(|_| yore::code_pages::CP437.decode(stored), Cow::Borrowed)
-}
-
-fn name_of<'a>(record: &'a ZipFileHeaderRecord, stored: &'a [u8]) -> Cow<'a, [u8]> {
-    if stored.is_ascii() || record.flags().is_utf8() {
-        return stored.into();
+fn for_each_record(structure: &Structure, mut visit: impl FnMut(&ZipFileHeaderRecord) -> Result<()>) -> Result<()> {
+    let source = &*structure.get_ref().0;
+    let len = directory_len(structure).clamp(RECORD, LONGEST_RECORD) as usize;
+    let mut buffer = HugeVec::zeroed(len).map_err(|_| Error::os(libc::ENOMEM, source.name()))?;
+    let mut records = structure.entries(&mut buffer);
+    while let Some(record) = records.next_entry().map_err(|error| failure(source, error))? {
+        visit(&record)?;
     }
-    let unicode = record.extra_fields().filter(|(id, _)| id.as_u16() == UNICODE_PATH).find_map(|(_, field)| {
-        let mut fields = Fields(field);
-        (fields.u8()? == 1 && fields.u32()? == crc32fast::hash(stored)).then_some(fields.0)
-    });
-    unicode.map_or_else(|| text(stored).into_owned().into_bytes().into(), Cow::Borrowed)
+    Ok(())
+}
+
+#[inline]
+fn add_name(catalog: &mut Catalog, record: &ZipFileHeaderRecord, encoding: NameEncoding, item: usize) {
+    let stored = record.file_path().as_bytes();
+    let is_dir = is_directory(record, encoding);
+    match unicode_path(record) {
+        Some(utf8) => catalog.add_translated(stored, utf8, is_dir, item),
+        None if record.flags().is_utf8() && !stored.is_ascii() && str::from_utf8(stored).is_ok() => {
+            catalog.add_translated(stored, stored, is_dir, item);
+        }
+        None => catalog.add_stored(stored, is_dir, item),
+    }
+    if record.mode().is_symlink() {
+        catalog.mark_link(item);
+    }
+}
+
+/// An entry that has content is a file whatever else it says, so that no content is lost.
+#[inline]
+fn is_directory(record: &ZipFileHeaderRecord, encoding: NameEncoding) -> bool {
+    if record.uncompressed_size_hint() > 0 && record.compressed_size_hint() > 0 {
+        return false;
+    }
+    record.external_attributes() & DOS_DIRECTORY_ATTRIBUTE != 0
+        || encoding.forward_slashes(record.file_path().as_bytes()).ends_with(b"/")
+}
+
+/// The name in Info-ZIP's Unicode Path field, unless a tool that does not know the field has renamed the entry.
+#[inline]
+fn unicode_path<'a>(record: &'a ZipFileHeaderRecord) -> Option<&'a [u8]> {
+    let mut fields = extra_field(record, UNICODE_PATH_FIELD)?;
+    let version = fields.u8()?;
+    let checksum_of_stored = fields.u32()?;
+    let is_current = version == 1 && checksum_of_stored == crc32fast::hash(record.file_path().as_bytes());
+    (is_current && !fields.0.is_empty()).then_some(fields.0)
+}
+
+#[inline]
+pub fn extra_field<'a>(record: &'a ZipFileHeaderRecord, wanted: u16) -> Option<Fields<'a>> {
+    record.extra_fields().find(|(id, _)| id.as_u16() == wanted).map(|(_, content)| Fields(content))
+}
+
+/// What only `stat` and extraction need of an entry. Working out times is slow, so it waits until somebody asks.
+#[derive(Clone, Copy)]
+pub struct Attributes {
+    modified: Moment,
+    pub permissions: Option<u16>,
+}
+
+#[derive(Clone, Copy)]
+enum Moment {
+    Utc(rawzip::time::UtcDateTime),
+    Local(rawzip::time::LocalDateTime),
+}
+
+impl Attributes {
+    /// Reads the directory again, for the attributes of each item.
+    pub fn read_all(structure: &Structure, count: usize) -> Result<HugeVec<Self>> {
+        let out_of_memory = |_| Error::os(libc::ENOMEM, structure.get_ref().0.name());
+        let mut all = HugeVec::with_capacity(count).map_err(out_of_memory)?;
+        for_each_record(structure, |record| all.push(Self::of(record)).map_err(out_of_memory))?;
+        Ok(all)
+    }
+
+    fn of(record: &ZipFileHeaderRecord) -> Self {
+        let modified = match record.last_modified() {
+            ZipDateTimeKind::Utc(time) => Moment::Utc(time),
+            ZipDateTimeKind::Local(time) => Moment::Local(time),
+        };
+        let is_from_unix =
+            matches!(record.version_made_by().creator_system(), CreatorSystem::UNIX | CreatorSystem::MACOS);
+        let bits = record.mode().permissions() as u16;
+        Self { modified, permissions: (is_from_unix && bits != 0).then_some(bits) }
+    }
+
+    /// In seconds since 1970.
+    pub fn modified(&self) -> i64 {
+        match self.modified {
+            Moment::Utc(time) => time.to_unix(),
+            Moment::Local(time) => os::local_seconds([
+                time.year().into(),
+                time.month().into(),
+                time.day().into(),
+                time.hour().into(),
+                time.minute().into(),
+                time.second().into(),
+            ]),
+        }
+    }
 }

@@ -1,133 +1,159 @@
-//! Reading a member. One that is small enough is decoded and checked whole, before any byte is handed out.
+//! Reading a member. A small one is decoded and checked whole; a large one is a [`Stream`] that all its handles share.
 
 use super::Zip;
-use super::directory::{Item, name_checksum};
-use super::large::Large;
+use super::directory::Item;
+use super::encryption::{Encryption, Key};
+use super::local_header;
+use super::methods::{self, DEFLATE, STORED, ZSTD};
+use super::packed::Packed;
 use crate::formats::codec::Codec;
-use crate::formats::fields::Fields;
-use crate::formats::scratch::Scratch;
+use crate::formats::seekable::{CHUNK, Stream, WRONG_CHECKSUM};
 use crate::formats::{Archive, Member, checksum_holds, even_block};
 use crate::os::Output;
-use crate::source::{Bytes, Source};
+use crate::os::inflate::inflate_all;
+use crate::source::Bytes;
 use crate::{Error, Result};
-use std::borrow::Cow;
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-pub const STORED: u16 = 0;
-pub const DEFLATE: u16 = 8;
-const ZSTD: [u16; 2] = [93, 20];
 /// The largest member that is one block.
-const WHOLE: u64 = 2 << 20;
-/// The length of a local header before its name.
-const LOCAL_HEADER: u64 = 30;
+const LARGEST_SMALL: u64 = 2 << 20;
+/// For a stored member up to this size, a copy costs less than a second system call.
+const LARGEST_COPIED: u64 = 8 << 10;
 
-/// Refuses what cannot be read, by the directory's word alone.
-pub fn check_readable(source: &dyn Source, item: &Item) -> Result<()> {
-    let (file, size) = (source.name(), item.size);
-    match item.method {
-        _ if item.encrypted => {
-            Err(Error::new(libc::EACCES, file, "it is encrypted, and ZIP encryption is not supported"))
+impl Zip {
+    /// Refuses a member that cannot be read, and gives its key if it is encrypted.
+    #[inline]
+    pub(super) fn admit(&self, item: &Item) -> Result<Option<Key>> {
+        let file = self.source().name();
+        if item.encryption == Encryption::Unsupported {
+            return Err(Error::new(libc::ENOTSUP, file, "it is encrypted in a way that is not supported"));
         }
-        _ if size > i64::MAX as u64 || (size == 0 && item.checksum != 0) => {
-            Err(Error::damaged(file, "its size is wrong"))
+        methods::check_supported(item.method, file)?;
+        if item.size > i64::MAX as u64 || (item.size == 0 && item.checksum != 0) {
+            return Err(Error::damaged(file, "its size is wrong"));
         }
-        STORED if item.stored_size != size => Err(Error::damaged(file, "its two sizes differ")),
-        STORED | DEFLATE => Ok(()),
-        method if ZSTD.contains(&method) => {
-            Codec::Zstd.missing_feature().map_or(Ok(()), |name| Err(Error::not_built(file, name)))
+        if item.encryption != Encryption::None {
+            return self.find_key(item).map(Some);
         }
-        method => {
-            let name = rawzip::CompressionMethod::new(method).name().unwrap_or("unknown");
-            Err(Error::new(libc::ENOTSUP, file, format!("compression method {method} ({name}) is not supported")))
+        if item.method == STORED && item.stored_size != item.size {
+            return Err(Error::damaged(file, "its two sizes differ"));
+        }
+        Ok(None)
+    }
+
+    /// Tries the passwords. Some wrong ones pass a member's quick check, and only decoding it shows them up.
+    fn find_key(&self, item: &Item) -> Result<Key> {
+        let stored = local_header::locate(self.source(), item)?;
+        let mut keys = Vec::new();
+        for password in self.passwords.iter() {
+            keys.extend(item.encryption.try_password(password, self.shared_source(), &stored)?);
+        }
+        // Otherwise the first read is left to find out, and it fails in the same way.
+        let must_prove = keys.len() > 1 || (item.size <= LARGEST_SMALL && !self.has_proven_password.load(Relaxed));
+        for key in keys {
+            if !must_prove || self.decodes_with(item, &key)? {
+                return Ok(key);
+            }
+        }
+        let cause = match self.passwords.iter().next() {
+            None => "it is encrypted, and no password was given",
+            Some(_) => "the password is wrong, or it is damaged",
+        };
+        Err(Error::new(libc::EACCES, self.source().name(), cause))
+    }
+
+    fn decodes_with(&self, item: &Item, key: &Key) -> Result<bool> {
+        let mut member = self.new_stream(item, Some(key))?.open(b"", 0..item.size, item.recorded_checksum());
+        let mut first_block = vec![0; item.size.min(CHUNK) as usize];
+        match member.read_blocks(0, Output::new(&mut first_block)) {
+            Err(error) if error.errno() == libc::EACCES => Ok(false),
+            Err(error) => Err(error),
+            Ok(_) => {
+                self.has_proven_password.fetch_or(item.size > 0, Relaxed);
+                Ok(true)
+            }
         }
     }
-}
 
-/// Where a member's stored bytes are. Given too are the bytes from its local header on, which take in the first `ahead`
-/// stored ones unless that header is unusually long: one system call then does for a small member.
-fn locate(source: &dyn Source, item: &Item, ahead: u64) -> Result<(Range<u64>, Scratch)> {
-    source.check_range(item.offset, LOCAL_HEADER)?;
-    let mut head = Scratch::new((source.size() - item.offset).min(LOCAL_HEADER + 226 + ahead) as usize);
-    source.read_at(item.offset, &mut head)?;
-    let mut lengths = Fields(&head[26..]);
-    let (true, Some(name_len), Some(extra_len)) = (head.starts_with(b"PK\x03\x04"), lengths.u16(), lengths.u16())
-    else {
-        return Err(damaged(source, "its local header is damaged"));
-    };
-    let name_at = item.offset + LOCAL_HEADER;
-    let name = match lengths.bytes(name_len.into()) {
-        Some(name) => name_checksum(name),
-        None => name_checksum(&source.read_vec(name_at, name_len.into())?),
-    };
-    if !checksum_holds(name, item.name_checksum) {
-        return Err(damaged(source, "its local header has another name"));
-    }
-    let start = name_at + u64::from(name_len) + u64::from(extra_len);
-    source.check_range(start, item.stored_size).map(|()| (start..start + item.stored_size, head))
-}
-
-pub fn damaged(source: &dyn Source, cause: &'static str) -> Error {
-    source.confirm_unchanged().err().unwrap_or_else(|| Error::damaged(source.name(), cause))
-}
-
-/// Fills `into`, which has the size of a member that is [readable](check_readable).
-pub fn read_whole(source: &dyn Source, item: &Item, into: &mut [u8]) -> Result<()> {
-    // No compressor makes a stream this much longer than its input.
-    let len = item.stored_size.min(2 * WHOLE);
-    let is_direct = item.method == STORED && len > 8 << 10;
-    let (place, head) = locate(source, item, if is_direct { 0 } else { len })?;
-    if is_direct {
-        source.read_at(place.start, into)?;
-    } else {
-        let at_hand = head.get((place.start - item.offset) as usize..).and_then(|rest| rest.get(..len as usize));
-        let packed =
-            at_hand.map_or_else(|| source.read_vec(place.start, len).map(Cow::Owned), |packed| Ok(packed.into()))?;
-        match item.method {
-            STORED => into.copy_from_slice(&packed),
-            DEFLATE if inflate(&packed, into) => {}
-            method if ZSTD.contains(&method) && Codec::Zstd.decode(&packed, into) => {}
-            _ => return Err(damaged(source, "it does not decode to its declared size")),
+    /// Decodes and checks all of a member that has been [admitted](Self::admit), into a buffer of its size.
+    pub(super) fn read_whole(&self, item: &Item, key: Option<&Key>, into: &mut Output) -> Result<()> {
+        if self.read_quickly(item, into).is_some_and(|bytes| crc32fast::hash(bytes) == item.checksum) {
+            return Ok(());
         }
-    }
-    if checksum_holds(crc32fast::hash(into), item.checksum) {
+        let bytes = self.packed(item, key)?.decode_into(into)?;
+        if item.recorded_checksum().is_some_and(|recorded| !checksum_holds(crc32fast::hash(bytes), recorded)) {
+            return Err(item.encryption.secrecy().damaged(self.source(), WRONG_CHECKSUM));
+        }
         Ok(())
-    } else {
-        Err(damaged(source, "it is damaged (wrong checksum)"))
+    }
+
+    /// Decodes a usual member with as few system calls as can be. Any failure is left for the general way to explain.
+    #[inline]
+    fn read_quickly<'a>(&self, item: &Item, into: &'a mut Output) -> Option<&'a mut [u8]> {
+        if item.encryption != Encryption::None || !matches!(item.method, STORED | DEFLATE | ZSTD) {
+            return None;
+        }
+        if item.method == STORED && item.size > LARGEST_COPIED {
+            let (_, header_len) = local_header::read_with_data(self.source(), item, 0)?;
+            return self.source().read_into(item.offset + header_len as u64, into).ok();
+        }
+        if item.stored_size > LARGEST_SMALL {
+            return None;
+        }
+        let (bytes, header_len) = local_header::read_with_data(self.source(), item, item.stored_size)?;
+        let stored = bytes.get(header_len..header_len + item.stored_size as usize)?;
+        match item.method {
+            STORED => Some(into.copy_from(stored)),
+            DEFLATE => inflate_all(stored, into).ok(),
+            _ => Codec::Zstd.decode_into(stored, into).ok()?,
+        }
+    }
+
+    fn packed(&self, item: &Item, key: Option<&Key>) -> Result<Packed> {
+        let range = local_header::locate(self.source(), item)?;
+        Ok(Packed { source: self.shared_source().clone(), item: *item, range, key: key.cloned() })
+    }
+
+    fn new_stream(&self, item: &Item, key: Option<&Key>) -> Result<Arc<Stream>> {
+        let packed = self.packed(item, key)?;
+        Ok(Stream::new(&self.cache, self.shared_source().clone(), item.size, item.encryption.secrecy(), packed))
+    }
+
+    /// The stream of a large member, which is made when the first handle reads it.
+    fn shared_stream(&self, node: u64, item: &Item, key: Option<&Key>) -> Result<Arc<Stream>> {
+        if let Some(stream) = self.streams.read(|streams| streams.get(&node).cloned()) {
+            return Ok(stream);
+        }
+        let stream = self.new_stream(item, key)?;
+        Ok(self.streams.write(|streams| streams.entry(node).or_insert_with(|| stream.clone()).clone()))
     }
 }
 
-fn inflate(packed: &[u8], into: &mut [u8]) -> bool {
-    thread_local!(static DECODER: Cell<Option<libdeflater::Decompressor>> = const { Cell::new(None) });
-    let mut decoder = DECODER.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    let decoded = decoder.deflate_decompress(packed, into);
-    let _ = DECODER.try_with(|kept| kept.set(Some(decoder)));
-    decoded == Ok(into.len())
-}
-
+/// An open member.
 pub struct ZipMember {
     zip: Arc<Zip>,
-    item: Item,
     node: u64,
-    large: Option<Box<Large>>,
+    item: Item,
+    key: Option<Key>,
+    /// The handle on the shared stream, once part of a large member has been read.
+    in_stream: Option<Box<dyn Member>>,
 }
 
 impl ZipMember {
-    pub fn new(zip: Arc<Zip>, item: Item, node: u64) -> Self {
-        Self { zip, item, node, large: None }
+    pub fn new(zip: Arc<Zip>, node: u64, item: Item, key: Option<Key>) -> Self {
+        Self { zip, node, item, key, in_stream: None }
     }
 
-    fn read(&mut self, start: u64, into: &mut [u8]) -> Result<usize> {
-        let (source, size) = (self.zip.source(), self.size());
-        if size <= WHOLE {
-            return read_whole(source, &self.item, &mut into[..size as usize]).map(|()| size as usize);
-        }
-        let large = match &mut self.large {
-            Some(large) => large,
-            none => none.insert(Box::new(Large::new(self.item, locate(source, &self.item, 0)?.0))),
-        };
-        large.read(source, start, into)
+    fn path(&self) -> &[u8] {
+        self.zip.catalog.path(self.node)
+    }
+
+    fn open_in_stream(&self) -> Result<Box<dyn Member>> {
+        let stream = self.zip.shared_stream(self.node, &self.item, self.key.as_ref());
+        let stream = stream.map_err(|error| error.in_member(self.path()))?;
+        Ok(stream.open(self.path(), 0..self.item.size, self.item.recorded_checksum()))
     }
 }
 
@@ -137,21 +163,34 @@ impl Member for ZipMember {
     }
 
     fn block_at(&self, offset: u64) -> Range<u64> {
-        even_block(offset, if self.size() <= WHOLE { WHOLE } else { Large::BLOCK }, self.size())
+        let block = if self.item.size <= LARGEST_SMALL { LARGEST_SMALL } else { CHUNK };
+        even_block(offset, block, self.item.size)
     }
 
     fn read_blocks(&mut self, start: u64, into: &mut Output) -> Result<usize> {
-        let room = (self.size() - start).min(into.len() as u64) as usize;
-        self.read(start, into[..room].zeroed()).map_err(|error| error.in_member(self.zip.catalog.path(self.node)))
+        if start == 0 && into.len() as u64 >= self.item.size {
+            let size = self.item.size as usize;
+            let read = self.zip.read_whole(&self.item, self.key.as_ref(), &mut into[..size]);
+            return read.map(|()| size).map_err(|error| error.in_member(self.path()));
+        }
+        let in_stream = match self.in_stream.take() {
+            Some(in_stream) => in_stream,
+            None => self.open_in_stream()?,
+        };
+        self.in_stream.insert(in_stream).read_blocks(start, into)
     }
 
     fn view(&mut self) -> Option<Bytes> {
-        let (place, _) = locate(self.zip.source(), Some(&self.item).filter(|item| item.method == STORED)?, 0).ok()?;
-        let bytes = self.zip.source().view(place.start, self.size().try_into().ok()?)?;
+        if self.item.method != STORED || self.key.is_some() {
+            return None;
+        }
+        let source = self.zip.source();
+        let stored = local_header::locate(source, &self.item).ok()?;
+        let bytes = source.view(stored.start, self.item.size.try_into().ok()?)?;
         checksum_holds(crc32fast::hash(&bytes), self.item.checksum).then_some(bytes)
     }
 
     fn is_secret(&self) -> bool {
-        self.zip.source().is_secret()
+        self.key.is_some() || self.zip.source().is_secret()
     }
 }

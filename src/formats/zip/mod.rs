@@ -1,81 +1,124 @@
 //! ZIP, read-only.
 
+#[cfg(feature = "passwords")]
+mod aes;
 mod directory;
-mod large;
+mod encryption;
+mod end_record;
+mod local_header;
 mod member;
+mod methods;
+mod packed;
+#[cfg(feature = "zip-methods")]
+mod rare_methods;
 
 use super::catalog::Catalog;
-use super::{Archive, Entry, Member, Recognised, Visit};
-use crate::formats::Prefetch;
-use crate::formats::ReadOptions;
-use crate::name::{self, Case, MAX_PATH, Query};
-use crate::os::{self, Kind, Times};
+use super::encoding::NameEncoding;
+use super::huge_vec::HugeVec;
+use super::passwords::Passwords;
+use super::seekable::{Cache, Stream};
+use super::tre::Identity;
+use super::{Archive, Entry, Member, Prefetch, ReadOptions, Recognised, Visit};
+use crate::name::{MAX_PATH, Query};
+use crate::os::{self, Kind, Output, Shared, Times};
 use crate::source::Source;
 use crate::{Error, Result};
-use directory::{Item, Structure};
+use directory::{Attributes, Item};
+use encryption::Encryption;
+use end_record::Structure;
+use hashbrown::HashMap;
 use member::ZipMember;
+use once_cell::race::OnceBox;
 use std::sync::Arc;
-
-const MOST_LINKS: usize = 40;
+use std::sync::atomic::AtomicBool;
 
 struct Zip {
     structure: Structure,
     catalog: Catalog,
-    items: Vec<Item>,
-    has_links: bool,
+    items: HugeVec<Item>,
+    /// One for each item, from when they are first asked for.
+    attributes: OnceBox<HugeVec<Attributes>>,
+    identity: OnceBox<Option<[u8; 16]>>,
+    encoding: NameEncoding,
+    passwords: Passwords,
+    /// Whether an encrypted member has been decoded and found sound.
+    has_proven_password: AtomicBool,
+    cache: Arc<Cache>,
+    /// The large members that have been read, by their nodes.
+    streams: Shared<HashMap<u64, Arc<Stream>>>,
 }
 
-pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Recognised {
-    let Some(structure) = directory::locate(source)? else { return Ok(None) };
-    let (catalog, items) = directory::read(&structure)?;
-    Ok(Some(Arc::new(Zip { has_links: items.iter().any(|item| item.is_link), structure, catalog, items })))
+pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
+    let Some(structure) = end_record::locate(source)? else { return Ok(None) };
+    let (catalog, items) = directory::read(&structure, options.name_encoding)?;
+    Ok(Some(Arc::new(Zip {
+        structure,
+        catalog,
+        items,
+        attributes: OnceBox::new(),
+        identity: OnceBox::new(),
+        encoding: options.name_encoding,
+        passwords: options.passwords.clone(),
+        has_proven_password: AtomicBool::new(false),
+        cache: Cache::new(options),
+        streams: Shared::new(HashMap::new()),
+    })))
 }
 
 impl Zip {
+    fn shared_source(&self) -> &Arc<dyn Source> {
+        &self.structure.get_ref().0
+    }
+
     fn item(&self, node: u64) -> Option<&Item> {
         self.catalog.item(node).map(|item| &self.items[item])
     }
 
     fn entry_of(&self, node: u64) -> Entry {
-        let entry = self.catalog.entry(node, |item| self.items[item].size);
-        match self.item(node).filter(|_| entry.kind == Kind::File) {
-            Some(item) if item.is_link => Entry::plain(Kind::Link, 0, node),
-            Some(item) => Entry { compressed: item.method != 0, encrypted: item.encrypted, ..entry },
-            None => entry,
+        let mut entry = self.catalog.entry(node, |item| self.items[item].size);
+        if entry.kind == Kind::File
+            && let Some(item) = self.item(node)
+        {
+            entry.compressed = item.method != methods::STORED;
+            entry.encrypted = item.encryption != Encryption::None;
         }
+        entry
     }
 
-    /// Finds `path` a component at a time, following link entries for as long as they stay inside the archive.
-    fn follow(&self, path: &[u8], case: Case) -> Result<Option<u64>> {
-        let (mut node, mut rest, mut links) = (0, path.to_vec(), 0);
-        let refuse = |errno, cause| Err(Error::new(errno, self.source().name(), cause).in_member(path));
-        while !rest.is_empty() {
-            let ((part, after), here) = (name::split_first(&rest), self.catalog.path(node));
-            let next = match part {
-                b"" | b"." => Some(node),
-                b".." if node == 0 => return refuse(libc::EACCES, "a link leads out of the archive"),
-                b".." => self.catalog.find(&Query::new(name::split_last(here).0, Case::Exact)),
-                _ => self.catalog.find(&Query::new(&name::join(here, part), case)),
-            };
-            let Some(next) = next else { return Ok(None) };
-            let Some(link) = self.item(next).filter(|item| item.is_link) else {
-                (node, rest) = (next, after.to_vec());
-                continue;
-            };
-            links += 1;
-            if links > MOST_LINKS || link.size > MAX_PATH as u64 {
-                return refuse(libc::ELOOP, "its links form a loop, or are too long");
-            }
-            let mut target = vec![0; link.size as usize];
-            let read = member::check_readable(self.source(), link)
-                .and_then(|()| member::read_whole(self.source(), link, &mut target));
-            read.map_err(|error| error.in_member(path))?;
-            if target.starts_with(b"/") {
-                return refuse(libc::EACCES, "a link leads out of the archive");
-            }
-            rest = name::join(&target, after).into_owned();
+    /// A link's content is its target.
+    fn link_target(&self, item: usize) -> Result<Vec<u8>> {
+        let item = &self.items[item];
+        if item.size > MAX_PATH as u64 {
+            return Err(Error::new(libc::ENAMETOOLONG, self.source().name(), "a link's target is too long"));
         }
-        Ok(Some(node))
+        let key = self.admit(item)?;
+        let mut target = vec![0; item.size as usize];
+        self.read_whole(item, key.as_ref(), Output::new(&mut target))?;
+        Ok(target)
+    }
+
+    /// `None` for a directory that has no entry of its own.
+    fn attributes(&self, entry: &Entry) -> Result<Option<&Attributes>> {
+        let Some(item) = self.catalog.item(entry.id) else { return Ok(None) };
+        let read_all = || Attributes::read_all(&self.structure, self.items.len()).map(Box::new);
+        Ok(self.attributes.get_or_try_init(read_all)?.get(item))
+    }
+
+    /// `None` if a file has no CRC-32.
+    fn compute_identity(&self) -> Option<[u8; 16]> {
+        let mut identity = Identity::default();
+        let mut is_complete = true;
+        let walked = (self as &dyn Archive).walk(|path, entry| {
+            let entry = entry?;
+            if entry.kind == Kind::File {
+                match self.item(entry.id).and_then(Item::recorded_checksum) {
+                    Some(checksum) => identity.add_file(path, entry.size, checksum),
+                    None => is_complete = false,
+                }
+            }
+            Ok(true)
+        });
+        (walked.is_ok() && is_complete).then(|| identity.finish())
     }
 }
 
@@ -85,15 +128,12 @@ impl Archive for Zip {
     }
 
     fn source(&self) -> &dyn Source {
-        &*self.structure.get_ref().0
+        &**self.shared_source()
     }
 
     fn look_up(&self, query: &Query) -> Result<Option<Entry>> {
-        let entry = self.catalog.find(query).map(|node| self.entry_of(node));
-        if self.has_links && entry.is_none_or(|entry| entry.kind == Kind::Link) {
-            return Ok(self.follow(query.path, query.case)?.map(|node| self.entry_of(node)));
-        }
-        Ok(entry)
+        let node = self.catalog.find_following(query, |link| self.link_target(link))?;
+        Ok(node.map(|node| self.entry_of(node)))
     }
 
     fn prefetch(&self, hash: u64, step: Prefetch) {
@@ -101,23 +141,16 @@ impl Archive for Zip {
     }
 
     fn list(&self, dir: &Entry, visit: Visit) -> Result<()> {
-        // Links to directories stay links here, so that no walk of the tree can go round in a circle.
-        let entry_of = |node| match self.entry_of(node) {
-            link if link.kind == Kind::Link => {
-                let target = self.look_up(&Query::new(self.catalog.path(node), Case::Exact)).ok().flatten();
-                target.filter(|target| target.kind == Kind::File).unwrap_or(link)
-            }
-            entry => entry,
-        };
-        self.catalog.list(dir, entry_of, visit)
+        self.catalog.list_following(dir, |node| self.entry_of(node), |link| self.link_target(link), visit)
     }
 
     fn open(self: Arc<Self>, file: &Entry) -> Result<Box<dyn Member>> {
         let named = |error: Error| error.in_member(self.catalog.path(file.id));
-        let item = self.item(file.id).filter(|_| file.kind == Kind::File);
-        let item = *item.ok_or_else(|| named(Error::invalid(self.source().name(), "not a file")))?;
-        member::check_readable(self.source(), &item).map_err(named)?;
-        Ok(Box::new(ZipMember::new(self, item, file.id)))
+        let Some(&item) = self.item(file.id).filter(|_| file.kind == Kind::File) else {
+            return Err(named(Error::invalid(self.source().name(), "not a file")));
+        };
+        let key = self.admit(&item).map_err(named)?;
+        Ok(Box::new(ZipMember::new(self, file.id, item, key)))
     }
 
     fn path(&self, entry: &Entry) -> Vec<u8> {
@@ -125,8 +158,18 @@ impl Archive for Zip {
     }
 
     fn times(&self, entry: &Entry) -> Result<Times> {
-        let own = self.item(entry.id).map(|item| item.modified.seconds().saturating_mul(os::SECOND));
-        Ok(Times::all(own.unwrap_or_else(|| self.source().modified())))
+        Ok(Times::all(match self.attributes(entry)? {
+            Some(attributes) => attributes.modified().saturating_mul(os::SECOND),
+            None => self.source().modified(),
+        }))
+    }
+
+    fn permissions(&self, entry: &Entry) -> Result<Option<u32>> {
+        Ok(self.attributes(entry)?.and_then(|attributes| attributes.permissions).map(u32::from))
+    }
+
+    fn identity(&self) -> Option<[u8; 16]> {
+        *self.identity.get_or_init(|| Box::new(self.compute_identity()))
     }
 
     fn stored_size(&self, file: &Entry) -> Result<u64> {
@@ -135,8 +178,15 @@ impl Archive for Zip {
 
     fn properties(&self) -> Vec<(String, String)> {
         let range = self.structure.comment();
-        let comment = self.source().read_vec(range.position(), range.remaining()).ok().filter(|text| !text.is_empty());
-        comment.iter().map(|text| ("comment".into(), directory::text(text).into_owned())).collect()
+        let comment = self.source().read_vec(range.position(), range.remaining()).unwrap_or_default();
+        if comment.is_empty() {
+            return Vec::new();
+        }
+        let text = match str::from_utf8(&comment) {
+            Ok(text) => text.into(),
+            Err(_) => self.encoding.decode(&comment).unwrap_or_else(|| String::from_utf8_lossy(&comment)),
+        };
+        vec![("comment".into(), text.into_owned())]
     }
 
     fn skipped(&self) -> &[Error] {
