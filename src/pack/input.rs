@@ -51,7 +51,7 @@ pub(super) struct Item {
     pub executable: bool,
     /// The attribute that it has in a `.tre`.
     pub compressed: Option<bool>,
-    /// Whether it is encrypted in a `.tre` that has a cipher.
+    /// Whether it is encrypted, where its archive has made that choice.
     pub encrypted: Option<bool>,
     pub effect: Effect,
     pub origin: Origin,
@@ -251,6 +251,8 @@ impl ArchiveInput {
         if let Some(tre) = &self.tre {
             item.compressed = Some(entry.compressed);
             item.encrypted = tre.cipher().map(|_| entry.encrypted);
+        } else if entry.encrypted {
+            item.encrypted = Some(true);
         }
         Ok(item)
     }

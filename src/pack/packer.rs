@@ -81,6 +81,8 @@ pub(super) struct Packer<'a> {
     compression: Compression,
     /// Whether items keep the "compressed" attribute that they have in their archive.
     keeps_compressed: bool,
+    /// Whether a file that had a password goes into an archive that has no cipher.
+    loses_encryption: bool,
     epoch: Option<i64>,
     /// Those of each directory above the next item, from the root down.
     attributes: Vec<Attributes>,
@@ -98,6 +100,7 @@ impl<'a> Packer<'a> {
             plan: Plan::new(compression),
             compression,
             keeps_compressed: model.is_some(),
+            loses_encryption: false,
             epoch: source_date_epoch()?,
             attributes: Vec::new(),
         })
@@ -112,6 +115,9 @@ impl<'a> Packer<'a> {
             && let Some(feature) = self.compression.codec().missing_feature()
         {
             return Err(Error::not_built(self.target.path, feature));
+        }
+        if item.encrypted == Some(true) && self.settings.cipher.is_none() {
+            self.loses_encryption = true;
         }
         let times = match self.epoch {
             // Copying a file changes its other two times, so a reproducible archive cannot keep them.
@@ -167,7 +173,10 @@ impl<'a> Packer<'a> {
 
     /// Reads the files from `inputs`, and replaces the archive.
     pub fn write(mut self, inputs: &[Input]) -> Result<Totals> {
-        let Target { out, path, observer, .. } = self.target;
+        let Target { out, path, options, observer } = self.target;
+        if self.loses_encryption && !options.decrypt {
+            observer.warn(&Error::invalid(path, "files that had a password are not encrypted, since no key was given"));
+        }
         for [first, second] in self.plan.case_twins() {
             let first = Shown(&first);
             let cause =
