@@ -36,12 +36,6 @@ impl Codec {
             _ => Ok(None),
         }
     }
-
-    /// Decodes `packed`, and says whether that filled `into` exactly.
-    #[allow(dead_code)]
-    pub(super) fn decode(self, packed: &[u8], into: &mut [u8]) -> bool {
-        matches!(self.decode_into(packed, Output::new(into)), Ok(Some(_)))
-    }
 }
 
 #[cfg(feature = "zstd")]

@@ -2,14 +2,14 @@
 
 use super::{Observer, Patterns, walk};
 use crate::error::Context;
-use crate::formats::tre::{Effect, Origin, Tre, Volume};
+use crate::formats::tre::{Effect, FileContent, Origin, Tre, Volume};
 use crate::formats::{self, Archive, Entry, Patch};
 use crate::name::{self, Case};
 use crate::os::{self, Kind, Status, Times};
 use crate::source::Source;
 use crate::stream::Reader;
 use crate::{Error, Result, vfs};
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 
 /// Any of these permission bits makes a file executable.
@@ -187,16 +187,18 @@ impl Input {
     }
 
     /// Opens the file that [`list`](Self::list) gave as `path`.
-    pub(super) fn open(&self, path: &[u8]) -> Result<Box<dyn Read + Send>> {
+    pub(super) fn open(&self, path: &[u8]) -> Result<FileContent> {
         match &self.place {
             Place::Real { packed_at } => {
                 let below = Case::Exact.below(packed_at, path).unwrap_or_default();
                 let real = name::join(&self.name, below);
-                Ok(Box::new(os::open_positional(&real).about(&real)?))
+                let file = os::open_positional(&real).about(&real)?;
+                Ok(FileContent { reader: Box::new(file), member: None })
             }
             Place::Archive(input) => {
                 let entry = input.archive.entry(&name::join(&input.root, path))?;
-                Ok(Box::new(Reader::new(input.archive.clone().open(&entry)?)))
+                let reader = Reader::new(input.archive.clone().open(&entry)?);
+                Ok(FileContent { reader: Box::new(reader), member: input.tre.clone().map(|tre| (tre, entry)) })
             }
         }
     }

@@ -3,12 +3,13 @@
 use super::input::{Filter, Input, Item};
 use super::tree::Tree;
 use super::{Observer, Options, source_date_epoch};
-use crate::formats::tre::{self, Compression, Content, Effect, NewEntry, Origin, Plan, Settings, Totals, Volume};
+use crate::formats::tre::{
+    self, Compression, Content, Effect, FileContent, NewEntry, Origin, Plan, Settings, Totals, Volume,
+};
 use crate::name::{self, Shown};
 use crate::os::{self, SECOND, Times};
 use crate::source::{Replacement, Source};
 use crate::{Error, Result};
-use std::io::Read;
 use std::sync::Arc;
 
 /// The archive that is being written. While this exists, no other writer replaces that file.
@@ -198,7 +199,7 @@ struct Files<'a> {
 }
 
 impl Content for Files<'_> {
-    fn open(&self, origin: Origin, path: &[u8]) -> Result<Box<dyn Read + Send>> {
+    fn open(&self, origin: Origin, path: &[u8]) -> Result<FileContent> {
         self.inputs[origin.input].open(path)
     }
 

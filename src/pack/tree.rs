@@ -107,7 +107,7 @@ impl Tree {
         let mut files = HashMap::new();
         let mut hashers = io::BufWriter::with_capacity(256 << 10, Hashers::default());
         for (path, item) in in_stored_order {
-            let mut content = inputs[item.origin.input].open(path)?;
+            let mut content = inputs[item.origin.input].open(path)?.reader;
             let size = io::copy(&mut content, &mut hashers).about(path)?;
             hashers.flush().about(path)?;
             let Hashers { crc32, xxh3 } = std::mem::take(hashers.get_mut());

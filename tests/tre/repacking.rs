@@ -2,7 +2,7 @@
 
 use super::*;
 use common::{files, source};
-use ppfile::formats::tre::Volume;
+use ppfile::formats::tre::{Compression, Volume};
 use ppfile::pack::Patterns;
 
 pub fn parity(place: &Place, name: &str) -> u8 {
@@ -100,4 +100,37 @@ fn members_are_packed_in_their_stored_order() {
     pack_with(&place, "game.tre", &["game.tar"], &storing).unwrap();
     common::says(&String::from_utf8_lossy(&place.get("game.tre")), &["<z><a><m/x><b>"]);
     assert_eq!(place.members("game.tre")["m/x"], b"<m/x>");
+}
+
+/// Blocks are copied where the compression stays the same, and compressed anew where it does not.
+#[test]
+fn repacking_gives_the_same_bytes_as_packing_the_directory() {
+    let place = Place::new();
+    let mut noise = vec![0; 300_000];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    let mixed = [&noise[..], &[b'x'; 300_000]].concat();
+    place.put_all("game", &files([("noise", &noise), ("mixed", &mixed), ("empty", b"")]));
+    let data_of = |name: &str| {
+        let bytes = place.get(name);
+        let data_len = u64::from_le_bytes(bytes[40..48].try_into().unwrap()) as usize;
+        // The two copies of header and index have one length, as have the two superblocks.
+        let start = (bytes.len() - data_len) / 2;
+        bytes[start..start + data_len].to_vec()
+    };
+    let choices = [
+        Options::default(),
+        Options { compression: Compression::Fast, ..Options::default() },
+        Options { store: true, ..Options::default() },
+    ];
+    for first in &choices {
+        let encrypting = Options { cipher: set_key(), ..first.clone() };
+        pack_with(&place, "first.tre", &["game"], &encrypting).unwrap();
+        for second in &choices {
+            let decrypting = Options { decrypt: true, ..second.clone() };
+            pack_with(&place, "repacked.tre", &["first.tre"], &decrypting).unwrap();
+            pack_with(&place, "direct.tre", &["game"], second).unwrap();
+            assert!(data_of("repacked.tre") == data_of("direct.tre"));
+            assert!(place.members("repacked.tre") == place.members("direct.tre"));
+        }
+    }
 }

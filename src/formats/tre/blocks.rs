@@ -125,7 +125,8 @@ impl Job<'_> {
             if let Some(ready) = self.append_in_turn(batch.number, &blocks, &stored)? {
                 self.out.write_at(ready.offset, &ready.bytes)?;
             }
-            self.unreported.fetch_add(batch.plain.len() as u64, Relaxed);
+            let plain_len: usize = batch.blocks.iter().map(|block| block.file.block_len(block.number)).sum();
+            self.unreported.fetch_add(plain_len as u64, Relaxed);
             if thread::current().id() == self.caller {
                 self.report_progress();
             }
@@ -136,18 +137,17 @@ impl Job<'_> {
     fn encode(&self, encoder: &mut Encoder, batch: &Batch, stored: &mut Vec<u8>) -> Result<Vec<StoredBlock>> {
         stored.clear();
         let mut blocks = Vec::with_capacity(batch.blocks.len());
-        let mut plain_start = 0;
-        for &(record, number) in &batch.blocks {
-            let plain_end = plain_start + record.block_len(number);
-            let stored_start = stored.len();
-            memory::append(stored, encoder.encode(record.codec, &batch.plain[plain_start..plain_end])?)?;
-            if record.encrypted {
+        for block in &batch.blocks {
+            let bytes = &batch.bytes[block.bytes.clone()];
+            let packed = if block.is_packed { bytes } else { encoder.encode(block.file.codec, bytes)? };
+            let start = stored.len();
+            memory::append(stored, packed)?;
+            if block.file.encrypted {
                 let seal = self.seal.ok_or_else(|| Error::invalid(self.out.name(), "there is no cipher"))?;
-                seal.encrypt(Part::Data, record.row_at(number), stored, stored_start)?;
+                seal.encrypt(Part::Data, block.file.row_at(block.number), stored, start)?;
             }
-            let block = &stored[stored_start..];
-            blocks.push(StoredBlock { len: block.len() as u32, checksum: crc32fast::hash(block) });
-            plain_start = plain_end;
+            let finished = &stored[start..];
+            blocks.push(StoredBlock { len: finished.len() as u32, checksum: crc32fast::hash(finished) });
         }
         Ok(blocks)
     }

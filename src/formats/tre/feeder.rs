@@ -1,13 +1,15 @@
 //! Reading the files of a new archive in order, and cutting them into batches of blocks.
 
 use super::identity::Identity;
+use super::member::TreMember;
 use super::memory;
 use super::plan::Plan;
 use super::record::Record;
-use super::writer::Content;
+use super::writer::{Content, FileContent};
 use crate::error::Context;
 use crate::{Error, Result};
 use std::io::{ErrorKind, Read};
+use std::ops::Range;
 
 /// A batch ends once it has this many bytes or blocks, which bounds the memory that a thread needs.
 pub const BATCH_BYTES: usize = 512 << 10;
@@ -18,29 +20,52 @@ const BATCH_BLOCKS: usize = 512;
 pub struct Batch {
     /// How many batches come before it.
     pub number: u64,
-    pub plain: Vec<u8>,
-    /// Each block's file, and its number there.
-    pub blocks: Vec<(Record, u64)>,
+    /// The bytes of all its blocks.
+    pub bytes: Vec<u8>,
+    pub blocks: Vec<NewBlock>,
+}
+
+/// One block of a batch.
+pub struct NewBlock {
+    pub file: Record,
+    /// Its number in the file.
+    pub number: u64,
+    /// Where it lies among the batch's bytes.
+    pub bytes: Range<usize>,
+    /// Whether those bytes come from another archive as they were compressed there.
+    pub is_packed: bool,
 }
 
 struct OpenFile {
     record: Record,
     path: Vec<u8>,
     content: Box<dyn Read + Send>,
+    /// The same file in a `.tre` whose compressed blocks can be copied.
+    reusable: Option<TreMember>,
     next_block: u64,
     checksum: crc32fast::Hasher,
 }
 
 impl OpenFile {
     fn read_block(&mut self, batch: &mut Batch) -> Result<()> {
-        let start = batch.plain.len();
-        memory::grow(&mut batch.plain, self.record.block_len(self.next_block))?;
-        match self.content.read_exact(&mut batch.plain[start..]) {
+        let start = batch.bytes.len();
+        memory::grow(&mut batch.bytes, self.record.block_len(self.next_block))?;
+        match self.content.read_exact(&mut batch.bytes[start..]) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Err(self.size_changed()),
             outcome => outcome.about(&self.path)?,
         }
-        self.checksum.update(&batch.plain[start..]);
-        batch.blocks.push((self.record, self.next_block));
+        self.checksum.update(&batch.bytes[start..]);
+        // The plain bytes were needed all the same, for the identity and to prove that the block decodes.
+        if let Some(member) = &self.reusable {
+            batch.bytes.truncate(start);
+            member.append_packed(self.next_block, &mut batch.bytes)?;
+        }
+        batch.blocks.push(NewBlock {
+            file: self.record,
+            number: self.next_block,
+            bytes: start..batch.bytes.len(),
+            is_packed: self.reusable.is_some(),
+        });
         self.next_block += 1;
         Ok(())
     }
@@ -76,9 +101,9 @@ impl<'a> Feeder<'a> {
 
     /// Replaces the content of `batch` with the next blocks. After the last, it stays empty.
     pub fn fill(&mut self, batch: &mut Batch) -> Result<()> {
-        batch.plain.clear();
+        batch.bytes.clear();
         batch.blocks.clear();
-        while batch.plain.len() < BATCH_BYTES && batch.blocks.len() < BATCH_BLOCKS {
+        while batch.bytes.len() < BATCH_BYTES && batch.blocks.len() < BATCH_BLOCKS {
             if self.current.is_none() {
                 self.current = self.open_next()?;
             }
@@ -99,7 +124,18 @@ impl<'a> Feeder<'a> {
         let Some((origin, record)) = self.plan.file(self.files_opened) else { return Ok(None) };
         self.files_opened += 1;
         let path = self.plan.path(record);
-        let content = self.content.open(origin, &path)?;
-        Ok(Some(OpenFile { record, path, content, next_block: 0, checksum: crc32fast::Hasher::new() }))
+        let FileContent { reader, member } = self.content.open(origin, &path)?;
+        let reusable = match member {
+            Some((archive, entry)) => archive.reusable_blocks(&entry, &record, self.plan.compression)?,
+            None => None,
+        };
+        Ok(Some(OpenFile {
+            record,
+            path,
+            content: reader,
+            reusable,
+            next_block: 0,
+            checksum: crc32fast::Hasher::new(),
+        }))
     }
 }

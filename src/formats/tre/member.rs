@@ -97,14 +97,31 @@ impl TreMember {
         Ok(())
     }
 
-    fn decode(&self, block: &Block, stored: &mut [u8], into: &mut Output) -> Result<()> {
-        let packed = match &self.archive.index.seal {
+    /// Decrypts a block in place if it is encrypted, and gives it as it was compressed.
+    fn decrypt<'a>(&self, block: &Block, stored: &'a mut [u8]) -> Result<&'a [u8]> {
+        match &self.archive.index.seal {
             Some(seal) if self.record.encrypted => {
                 let decrypted = seal.decrypt(Part::Data, self.record.row_at(block.number), stored);
-                decrypted.ok_or_else(|| self.volume().damaged("the cipher rejected a block"))?
+                decrypted.ok_or_else(|| self.volume().damaged("the cipher rejected a block"))
             }
-            _ => stored,
-        };
+            _ => Ok(stored),
+        }
+    }
+
+    /// Appends a block to `into`: checked and decrypted, but still compressed.
+    #[cfg(feature = "pack")]
+    pub fn append_packed(&self, number: u64, into: &mut Vec<u8>) -> Result<()> {
+        let run = Run::new(&self.archive.index, &self.record, number, 1)?;
+        let mut stored = Scratch::try_new(run.stored_len)?;
+        self.fetch(&run, Output::new(&mut stored))?;
+        for block in run.blocks() {
+            super::memory::append(into, self.decrypt(&block, &mut stored)?)?;
+        }
+        Ok(())
+    }
+
+    fn decode(&self, block: &Block, stored: &mut [u8], into: &mut Output) -> Result<()> {
+        let packed = self.decrypt(block, stored)?;
         if packed.len() == into.len() {
             into.copy_from(packed);
         } else if self.record.codec.decode_into(packed, into)?.is_none() {

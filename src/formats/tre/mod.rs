@@ -49,7 +49,7 @@ pub use record::Effect;
 pub use signature::certificate_table;
 pub use volume::{Volume, healed_reads};
 #[cfg(feature = "pack")]
-pub use writer::{Content, Settings, write};
+pub use writer::{Content, FileContent, Settings, write};
 
 use super::{ReadOptions, Recognised};
 use crate::source::Source;

@@ -84,6 +84,23 @@ impl Tre {
         Ok(paths)
     }
 
+    /// The file `entry`, if its blocks are what packing it as `planned` with `compression` would give.
+    #[cfg(feature = "pack")]
+    pub(super) fn reusable_blocks(
+        self: Arc<Self>,
+        entry: &Entry,
+        planned: &Record,
+        compression: Compression,
+    ) -> Result<Option<TreMember>> {
+        let record = self.whole_record(entry.id)?;
+        let is_packed_alike = self.header.compression == Some(compression)
+            && record.compressed == planned.compressed
+            && (record.codec == planned.codec || record.codec == Codec::Stored)
+            && record.block_size == planned.block_size
+            && record.size == planned.size;
+        Ok(is_packed_alike.then(|| TreMember::new(self, record)))
+    }
+
     #[inline]
     fn record(&self, at: u64) -> Result<Record> {
         let bytes = self.index.bytes(at, FIXED)?;

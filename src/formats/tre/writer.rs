@@ -6,8 +6,9 @@ use super::header::{Header, Metadata};
 use super::layout::{HEADER_FRAME, MAX_HEADER, ORDINARY_VERSION, PAGE, PATCH_VERSION, SUPERBLOCK, Superblock};
 use super::memory;
 use super::plan::{Origin, Plan};
+use super::reader::Tre;
 use super::volume::Volume;
-use crate::formats::Patch;
+use crate::formats::{Entry, Patch};
 use crate::source::Replacement;
 use crate::{Error, Result};
 use std::io::Read;
@@ -31,12 +32,20 @@ pub struct Settings {
     pub identity: Option<[u8; 16]>,
 }
 
+/// A file that is open for packing.
+pub struct FileContent {
+    /// Its bytes.
+    pub reader: Box<dyn Read + Send>,
+    /// Its archive and its entry there, if it comes from a `.tre`, whose blocks may not need compressing again.
+    pub member: Option<(Arc<Tre>, Entry)>,
+}
+
 /// Where the packer gets the files of a [`Plan`].
 pub trait Content: Sync {
     /// Opens the file that was planned at `path`. Any of the packer's threads may call this.
-    fn open(&self, origin: Origin, path: &[u8]) -> Result<Box<dyn Read + Send>>;
+    fn open(&self, origin: Origin, path: &[u8]) -> Result<FileContent>;
 
-    /// Is told that so many more bytes are packed, on the thread that called [`write`].
+    /// Is told that so many more bytes are packed, on the thread that called [`write()`].
     fn advance(&self, bytes: u64);
 }
 
