@@ -5,7 +5,8 @@
 /* The string that a property refers to. */
 static const char *text_of(ResSet *set, const ResElement *owner, const char *property) {
     ResTarget target;
-    return res_follow(set, res_property(owner, property), &target) == 0 && target.text ? target.text : "?";
+    if (res_follow(set, res_property(owner, property), &target) != 0 || !target.text) return "?";
+    return target.text;
 }
 
 static void describe(ResSet *set, const char *id) {
@@ -18,10 +19,15 @@ static void describe(ResSet *set, const char *id) {
 }
 
 int main(int argc, char **argv) {
-    ResSet *set = argc == 2 ? res_set_open(argv[1], NULL) : NULL;
+    ResSet *set;
+    if (argc != 2) {
+        fprintf(stderr, "usage: army INDEX\n");
+        return 1;
+    }
+    set = res_set_open(argv[1], NULL);
     /* This loads textUnits and movementTypes too. */
     if (!set || res_acquire(set, "unitInfantry") != 0) {
-        fprintf(stderr, "%s\n", argc == 2 ? ppf_last_error() : "usage: army INDEX");
+        fprintf(stderr, "%s\n", ppf_last_error());
         return 1;
     }
     describe(set, "unitInfantry");

@@ -132,7 +132,7 @@ struct dirent;
 #define RES_LAYER_LOOSE 0
 
 /**
- * `ResInfo.layer`: the game file.
+ * `ResInfo.layer`: the game file, or the Blorb.
  */
 #define RES_LAYER_GAME 1
 
@@ -190,6 +190,51 @@ struct dirent;
  * .ogg
  */
 #define RES_MEDIA_OGG_VORBIS 7
+
+/**
+ * Blorb: an AIFF sound, with its FORM header.
+ */
+#define RES_MEDIA_AIFF 8
+
+/**
+ * Blorb: tracker music (MOD, IT, XM or S3M).
+ */
+#define RES_MEDIA_MOD 9
+
+/**
+ * Blorb: a MOD whose samples are other resources.
+ */
+#define RES_MEDIA_SONG 10
+
+/**
+ * Blorb: a GIF picture.
+ */
+#define RES_MEDIA_GIF 11
+
+/**
+ * Blorb: a placeholder picture, which is a big-endian width and height.
+ */
+#define RES_MEDIA_RECTANGLE 12
+
+/**
+ * Blorb: a text data file.
+ */
+#define RES_MEDIA_TEXT 13
+
+/**
+ * Blorb: a binary data file.
+ */
+#define RES_MEDIA_BINARY 14
+
+/**
+ * Blorb: a Z-code game.
+ */
+#define RES_MEDIA_ZCODE 15
+
+/**
+ * Blorb: a Glulx game.
+ */
+#define RES_MEDIA_GLULX 16
 
 /**
  * `res_family`: bytes, for `res_fopen`.
@@ -555,7 +600,7 @@ typedef struct ResInfo {
    */
   int file_number;
   /**
-   * One of `RES_MEDIA_*`, by the suffix.
+   * One of `RES_MEDIA_*`, by the suffix or by the kind of a Blorb's chunk.
    */
   int media_type;
   /**
@@ -599,7 +644,7 @@ typedef struct ResProblem {
    */
   const char *id;
   /**
-   * The file to mend.
+   * The file to correct.
    */
   const char *file;
   /**
@@ -1055,9 +1100,10 @@ int ppf_set_precheck_limit(uint64_t size);
 int ppf_pack(const char *archive, const char *input, const struct ppPackOptions *options);
 
 /**
- * Opens a TADS game with its resource files, or a Tetragon `resources.xml`. `options` may be NULL. NULL on failure.
+ * Opens a TADS game with its resource files, a Blorb, or a Tetragon `resources.xml`. NULL on failure.
  *
- * The path may lead into an archive. For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
+ * `options` may be NULL. The path may lead into an archive.
+ * For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
  */
 struct ResSet *res_set_open(const char *path, const struct ResOptions *options);
 
@@ -1067,9 +1113,9 @@ struct ResSet *res_set_open(const char *path, const struct ResOptions *options);
 void res_set_close(struct ResSet *set);
 
 /**
- * Finds a resource by its TADS name or Tetragon ID. `info` may be NULL. 0, or -1 and errno.
+ * Finds a resource by its TADS name, its Blorb name such as "Pict/1", or its Tetragon ID. 0, or -1 and errno.
  *
- * It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
+ * `info` may be NULL. It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
  */
 int res_lookup(struct ResSet *set, const char *name, struct ResInfo *info);
 
@@ -1079,7 +1125,7 @@ int res_lookup(struct ResSet *set, const char *name, struct ResInfo *info);
 struct ppFile *res_fopen(struct ResSet *set, const char *name);
 
 /**
- * How many resources are bundled (TADS) or indexed (Tetragon).
+ * How many resources are bundled (TADS, Blorb) or indexed (Tetragon).
  */
 size_t res_count(struct ResSet *set);
 
@@ -1089,12 +1135,12 @@ size_t res_count(struct ResSet *set);
 const char *res_at(struct ResSet *set, size_t index);
 
 /**
- * TADS: a field of GameInfo.txt in UTF-8, such as "Name" or "IFID", or NULL.
+ * A field of a TADS game's GameInfo.txt or of a Blorb's metadata in UTF-8, such as "Name" or "IFID", or NULL.
  */
 const char *res_game_info(struct ResSet *set, const char *key);
 
 /**
- * TADS: the name of the cover art, for `res_lookup` or `res_fopen`, or NULL.
+ * The name of a TADS game's cover art or of a Blorb's frontispiece, for `res_lookup` or `res_fopen`, or NULL.
  */
 const char *res_cover_art(struct ResSet *set);
 

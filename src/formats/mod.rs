@@ -16,6 +16,8 @@ mod games;
 mod huge_vec;
 #[cfg(feature = "iso")]
 mod iso;
+#[cfg(any(feature = "sevenz", feature = "tar"))]
+mod large_stack;
 mod options;
 pub mod passwords;
 mod recognition;

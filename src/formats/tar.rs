@@ -1,5 +1,6 @@
 //! Uncompressed tar, in its V7, ustar, GNU and pax forms.
 
+use super::large_stack::on_large_stack;
 use super::source_reader::SourceReader;
 use super::stored::{Builder, Content, Item, Naming};
 use super::{ReadOptions, Recognised};
@@ -18,6 +19,10 @@ pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised 
     if !starts_with_header(&**source)? {
         return Ok(None);
     }
+    on_large_stack(|| read(source, options))
+}
+
+fn read(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
     // A later entry is an update, which `tar` extracts over the earlier one.
     let mut builder = Builder::new("tar", source, options, Naming::UNIX, 0);
     let header_bytes = Cell::new(0);

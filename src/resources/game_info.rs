@@ -11,25 +11,18 @@ pub struct GameInfo(HashMap<Vec<u8>, Option<CString>>);
 impl GameInfo {
     pub fn parse(bytes: &[u8]) -> Self {
         let decoded = super::text::decode(bytes, false);
-        let (is_malformed, text) = (decoded.is_err(), decoded.unwrap_or_else(Into::into));
-        let (mut fields, mut is_open) = (Vec::<(&str, String)>::new(), false);
-        for line in text.split(['\n', '\r', '\u{2028}']).filter(|line| !line.trim().is_empty()) {
-            match (fields.last_mut().filter(|_| is_open && line.starts_with([' ', '\t'])), line.split_once(':')) {
-                (Some((_, value)), _) => value.extend([if value.is_empty() { "" } else { " " }, line.trim()]),
-                (None, Some((key, value))) if !key.trim_start().starts_with('#') => {
-                    fields.push((key.trim(), value.trim().into()));
-                    is_open = true;
-                }
-                _ => is_open = false,
+        let has_bad_bytes = decoded.is_err();
+        let text = decoded.unwrap_or_else(Into::into);
+        let mut values = HashMap::new();
+        for (key, mut value) in fields(&text) {
+            if key.eq_ignore_ascii_case("Desc") {
+                value = unescape(&value);
             }
+            let is_text = !(has_bad_bytes && value.contains(char::REPLACEMENT_CHARACTER));
+            // The first of two with one key wins.
+            values.entry(key.to_ascii_lowercase().into()).or_insert(is_text.then(|| c_string(value.as_bytes())));
         }
-        // The first of two wins, so it goes in last.
-        let entries = fields.into_iter().rev().map(|(key, value)| {
-            let value = if key.eq_ignore_ascii_case("Desc") { unescape(&value) } else { value };
-            let is_text = !(is_malformed && value.contains(char::REPLACEMENT_CHARACTER));
-            (key.to_ascii_lowercase().into(), is_text.then(|| c_string(value.as_bytes())))
-        });
-        Self(entries.collect())
+        Self(values)
     }
 
     pub fn get(&self, key: &[u8]) -> Result<&CStr> {
@@ -41,6 +34,46 @@ impl GameInfo {
             None => Err(Error::new(libc::ENOENT, "GameInfo.txt", "no such field")),
         }
     }
+}
+
+/// The keys and values in the file's order.
+fn fields(text: &str) -> Vec<(&str, String)> {
+    let mut fields: Vec<(&str, String)> = Vec::new();
+    // An indented line continues a value only if it follows that value directly.
+    let mut follows_value = false;
+    for line in lines(text) {
+        let is_continuation = follows_value && line.starts_with([' ', '\t']);
+        let line = line.trim();
+        if line.is_empty() {
+            follows_value = false;
+        } else if is_continuation && let Some((_, value)) = fields.last_mut() {
+            if !value.is_empty() {
+                value.push(' ');
+            }
+            value.push_str(line);
+        } else if !line.starts_with('#')
+            && let Some((key, value)) = line.split_once(':')
+        {
+            fields.push((key.trim(), value.trim().into()));
+            follows_value = true;
+        } else {
+            follows_value = false;
+        }
+    }
+    fields
+}
+
+/// A line ends with CR, LF, both in either order, or U+2028.
+fn lines(mut text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    while let Some(end) = text.find(['\r', '\n', '\u{2028}']) {
+        let (line, rest) = text.split_at(end);
+        lines.push(line);
+        let endings = ["\r\n", "\n\r", "\r", "\n", "\u{2028}"];
+        text = endings.iter().find_map(|ending| rest.strip_prefix(ending)).unwrap_or_default();
+    }
+    lines.push(text);
+    lines
 }
 
 /// In the description, `\n` is a paragraph break and `\\` a backslash.
@@ -63,6 +96,17 @@ mod tests {
         assert_eq!(field(text, "name").unwrap(), "Cave");
         assert_eq!(field(text, "DESC").unwrap(), "One\n two: \\n");
         assert_eq!(field(text, "Byline").unwrap_err().errno(), libc::ENOENT);
+    }
+
+    #[test]
+    fn a_blank_line_ends_a_value_whatever_ends_the_lines() {
+        for ending in ["\n", "\r", "\r\n", "\n\r", "\u{2028}"] {
+            for blank in ["", " \t"] {
+                let text = ["Name: The", "  Cave", blank, "  Byline: by Me", ""].join(ending);
+                assert_eq!(field(text.as_bytes(), "Name").unwrap(), "The Cave", "{text:?}");
+                assert_eq!(field(text.as_bytes(), "Byline").unwrap(), "by Me", "{text:?}");
+            }
+        }
     }
 
     #[test]

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub enum Layer {
     /// A file of its own.
     Loose,
-    /// The game file.
+    /// The game file, or the Blorb.
     Game,
     /// The numbered resource file with this digit.
     ResourceFile(u8),
@@ -49,7 +49,7 @@ pub struct Found<'a> {
     pub is_direct: bool,
     /// What served it.
     pub layer: Layer,
-    /// What its name says that it is.
+    /// What kind of file it is.
     pub media_type: MediaType,
     /// How to get at it.
     pub location: Location<'a>,
@@ -103,42 +103,46 @@ impl Found<'_> {
 
 /// `path` without `.` and `..`, unless it could lead outside the directory that it starts from on any platform.
 pub(super) fn confined(path: &[u8]) -> Result<Vec<u8>> {
-    let refuse = |cause| Err(Error::new(libc::EACCES, path, cause));
+    let refusal = |cause| Error::new(libc::EACCES, path, cause);
+    let climbs_out = || refusal("refused: it climbs out of the resource directory");
     let portable = name::forward_slashes(path);
-    let scheme = name::split_first(&portable)
-        .0
-        .split(|&byte| byte == b':')
-        .next()
-        .filter(|scheme| path.get(scheme.len()) == Some(&b':'));
-    match scheme {
-        Some([drive]) if drive.is_ascii_alphabetic() => return refuse("refused: an absolute path is no resource name"),
-        Some(scheme @ [first, ..])
-            if first.is_ascii_alphabetic()
-                && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)) =>
-        {
-            return refuse("refused: a URL is no resource name");
-        }
-        _ if portable.starts_with(b"/") => return refuse("refused: an absolute path is no resource name"),
-        _ => {}
+    let scheme = url_scheme(&portable);
+    let has_drive = scheme.is_some_and(|scheme| scheme.len() == 1);
+    if has_drive || portable.starts_with(b"/") {
+        return Err(refusal("refused: an absolute path is no resource name"));
     }
-    let (Some(_), Some(parts)) =
-        (resolve_dots(&portable), resolve_dots(if vfs::dos_paths() { &portable } else { path }))
-    else {
-        return refuse("refused: it climbs out of the resource directory");
-    };
+    if scheme.is_some() {
+        return Err(refusal("refused: a URL is no resource name"));
+    }
+    // What would climb out on Windows is refused everywhere, even where `\` is an ordinary character.
+    let mut parts = resolve_dots(&portable).ok_or_else(climbs_out)?;
+    if !vfs::dos_paths() {
+        parts = resolve_dots(path).ok_or_else(climbs_out)?;
+    }
     if parts.is_empty() || !parts.iter().all(|part| os::is_plain_name(part)) {
         return Err(Error::os(libc::ENOENT, path));
     }
     Ok(parts.join(&b'/'))
 }
 
+/// What stands before the first colon, if it has the form of a URL's scheme or of a drive letter.
+fn url_scheme(path: &[u8]) -> Option<&[u8]> {
+    let scheme = &path[..memchr::memchr(b':', path)?];
+    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+    (scheme.first()?.is_ascii_alphabetic() && scheme.iter().all(is_allowed)).then_some(scheme)
+}
+
+/// The components that are left once `.` and `..` are applied, or `None` if a `..` leaves the start.
 fn resolve_dots(path: &[u8]) -> Option<Vec<&[u8]>> {
-    name::components(path).try_fold(Vec::new(), |mut parts, part| {
+    let mut parts = Vec::new();
+    for part in name::components(path) {
         match part {
             b"." => {}
-            b".." => drop(parts.pop()?),
+            b".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
-        Some(parts)
-    })
+    }
+    Some(parts)
 }

@@ -7,6 +7,7 @@ mod blorb;
 mod damage;
 mod games;
 mod recognition;
+mod tools;
 mod trees;
 mod writers;
 

@@ -1,14 +1,13 @@
-//! The Tetragon resource manager. On a TADS game these calls fail with ENOTSUP.
+//! The Tetragon resource manager. On a TADS game or a Blorb these calls fail with ENOTSUP.
 
 use super::elements::{ResElement, pointer_to};
 use super::sets::ResSet;
-use crate::ffi::boundary::{borrow, bytes, call, null_argument, put, status, string, utf8};
-use crate::resources::ResourceSet;
-use crate::resources::tetragon::{Family, Manager, Object, ProblemKind};
+use crate::ffi::boundary::{borrow, bytes, call, put, status, string, utf8};
+use crate::resources::tetragon::{Family, Manager, ProblemKind};
 use crate::{Error, Result};
 use libc::{c_char, c_int, c_void};
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
 
 /// `res_family`: bytes, for `res_fopen`.
 pub const RES_FAMILY_MEDIA: c_int = 1;
@@ -45,7 +44,7 @@ pub const RES_PROBLEM_REJECTED: c_int = 6;
 pub struct ResProblem {
     /// The resource that has it; empty if it is a whole file's.
     pub id: *const c_char,
-    /// The file to mend.
+    /// The file to correct.
     pub file: *const c_char,
     /// What is wrong.
     pub message: *const c_char,
@@ -98,14 +97,9 @@ fn problem_code(kind: ProblemKind) -> c_int {
     }
 }
 
-#[inline]
-pub(super) unsafe fn manager<'a>(set: *mut ResSet) -> Result<&'a Manager> {
-    // SAFETY: the caller's set.
-    match &unsafe { borrow(set) }?.set {
-        ResourceSet::Tetragon(manager) => Ok(manager),
-        #[cfg(feature = "tads")]
-        ResourceSet::Tads(_) => Err(Error::new(libc::ENOTSUP, "", "this call is for a Tetragon index")),
-    }
+/// The two arguments that most calls have.
+pub(super) unsafe fn manager_and_name<'a>(set: *mut ResSet, name: *const c_char) -> Result<(&'a Manager, &'a [u8])> {
+    unsafe { Ok((borrow(set)?.set.manager()?, bytes(name)?)) }
 }
 
 /// Loads a resource and all that it refers to, or counts it again. 0 or -1. A failure changes no count.
@@ -113,83 +107,101 @@ pub(super) unsafe fn manager<'a>(set: *mut ResSet) -> Result<&'a Manager> {
 /// What is wrong with something that it refers to is no failure: see `res_problem`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_acquire(set: *mut ResSet, id: *const c_char) -> c_int {
-    // SAFETY: the caller's set and string.
-    status(|| unsafe { manager(set)?.acquire(bytes(id)?) })
+    status(|| {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        manager.acquire(id)
+    })
 }
 
 /// Undoes one `res_acquire`, and unloads all that nothing else holds. 0, or -1 and EINVAL if it was not acquired.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_release(set: *mut ResSet, id: *const c_char) -> c_int {
-    // SAFETY: the caller's set and string.
-    status(|| unsafe { manager(set)?.release(bytes(id)?) })
+    status(|| {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        manager.release(id)
+    })
 }
 
 /// Its acquires plus the distinct loaded resources that refer to it; 0 when it is not loaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_refcount(set: *mut ResSet, id: *const c_char) -> c_int {
-    // SAFETY: the caller's set and string.
-    call(0, || Ok(unsafe { manager(set)?.refcount(bytes(id)?) }.try_into().unwrap_or(c_int::MAX)))
+    call(0, || {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        Ok(manager.refcount(id).try_into().unwrap_or(c_int::MAX))
+    })
 }
 
 /// One of `RES_FAMILY_*`, or -1 if the index has no such ID.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_family(set: *mut ResSet, id: *const c_char) -> c_int {
-    // SAFETY: the caller's set and string.
-    call(-1, || Ok(family_code(unsafe { manager(set)?.describe(bytes(id)?) }?.0)))
+    call(-1, || {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        let (family, _) = manager.describe(id)?;
+        Ok(family_code(family))
+    })
 }
 
 /// The type of its group, or its kind of media ("image", "mp3"); empty if it has none; NULL for an unknown ID.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_type(set: *mut ResSet, id: *const c_char) -> *const c_char {
-    // SAFETY: the caller's set and string.
-    string(|| Ok(unsafe { manager(set)?.describe(bytes(id)?) }?.1))
+    string(|| {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        let (_, kind) = manager.describe(id)?;
+        Ok(kind)
+    })
 }
 
 /// The ID of a collection's member, or NULL past the last. A substitution has one member: its present choice.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_member(set: *mut ResSet, id: *const c_char, index: usize) -> *const c_char {
-    // SAFETY: the caller's set and string.
     call(null(), || {
-        Ok(unsafe { manager(set)?.members(bytes(id)?) }?.nth(index).map_or(null(), |member| member.as_ptr()))
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        Ok(manager.members(id)?.nth(index).map_or(null(), CStr::as_ptr))
     })
 }
 
 /// Switches to a locale such as "de-AT". 0 or -1. Strings that were handed out stay valid, in the old language.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_set_locale(set: *mut ResSet, tag: *const c_char) -> c_int {
-    // SAFETY: the caller's set and string.
-    status(|| unsafe { manager(set)?.set_locale(utf8(bytes(tag)?)?) })
+    status(|| {
+        let (manager, tag) = unsafe { manager_and_name(set, tag) }?;
+        manager.set_locale(utf8(tag)?)
+    })
 }
 
 /// The string "resource/string" of a loaded text in UTF-8, or NULL. Each string falls back: de-AT, de, the default.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_text(set: *mut ResSet, id: *const c_char) -> *const c_char {
-    // SAFETY: the caller's set and string.
-    string(|| unsafe { manager(set)?.text(bytes(id)?) })
+    string(|| {
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        manager.text(id)
+    })
 }
 
 /// The definition of a loaded entity, list or data resource, or the item "list/item". NULL if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_element(set: *mut ResSet, id: *const c_char) -> *const ResElement {
     call(null(), || {
-        // SAFETY: the caller's set and string.
-        let (manager, id) = unsafe { (manager(set)?, bytes(id)?) };
-        Ok(pointer_to(Some(
-            manager.follow(id)?.element.ok_or_else(|| Error::new(libc::ENOENT, id, "it has no element"))?,
-        )))
+        let (manager, id) = unsafe { manager_and_name(set, id) }?;
+        let element = manager.follow(id)?.element;
+        element.map(pointer_to).ok_or_else(|| Error::new(libc::ENOENT, id, "it has no element"))
     })
 }
 
 /// Finds what a reference, "id" or "resource/item", leads to. It must be loaded. `target` may be NULL. 0 or -1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_resolve(set: *mut ResSet, reference: *const c_char, target: *mut ResTarget) -> c_int {
-    // SAFETY: the caller's set, string and structure.
-    status(|| unsafe {
-        let found = manager(set)?.follow(bytes(reference)?)?;
-        let (id, element, family) = (found.id.as_ptr(), pointer_to(found.element), family_code(found.family));
-        let string = found.element.filter(|_| family == RES_FAMILY_TEXT);
-        let text = string.map_or(null(), |string| string.c_str(string.text()).as_ptr());
-        put(target, ResTarget { id, text, element, family, reserved: [null_mut(); 4] });
+    status(|| {
+        let (manager, reference) = unsafe { manager_and_name(set, reference) }?;
+        let found = manager.follow(reference)?;
+        let described = ResTarget {
+            id: found.id.as_ptr(),
+            text: found.string().map_or(null(), CStr::as_ptr),
+            element: found.element.map_or(null(), pointer_to),
+            family: family_code(found.family),
+            reserved: [null_mut(); 4],
+        };
+        unsafe { put(target, described) };
         Ok(())
     })
 }
@@ -197,95 +209,35 @@ pub unsafe extern "C" fn res_resolve(set: *mut ResSet, reference: *const c_char,
 /// `res_resolve` for the reference in a property, such as `res_property(unit, "nameID")`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_follow(set: *mut ResSet, property: *const ResElement, target: *mut ResTarget) -> c_int {
-    // SAFETY: the caller's set, element and structure.
     unsafe { res_resolve(set, super::elements::res_element_text(property), target) }
 }
 
 /// A setting's element, for `res_element_text`, `res_element_number` or `res_element_boolean`. NULL if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_setting(set: *mut ResSet, name: *const c_char) -> *const ResElement {
-    // SAFETY: the caller's set and string.
-    call(null(), || Ok(pointer_to(Some(unsafe { manager(set)?.setting(bytes(name)?) }?))))
+    call(null(), || {
+        let (manager, name) = unsafe { manager_and_name(set, name) }?;
+        manager.setting(name).map(pointer_to)
+    })
 }
 
 /// Describes one of the problems found so far, oldest first. 0, or -1 past the last. Loading more may find more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_problem(set: *mut ResSet, index: usize, problem: *mut ResProblem) -> c_int {
-    // SAFETY: the caller's set and structure. The set keeps the problem's strings.
-    status(|| unsafe {
-        let found = manager(set)?
-            .problem_at(index)
-            .ok_or_else(|| Error::new(libc::ENOENT, "", "there are no more problems"))?;
-        let [id, file, message] = [&found.resource, &found.file, &found.message].map(|text| text.as_ptr());
-        put(
-            problem,
-            ResProblem {
-                id,
-                file,
-                message,
-                line: found.line as c_int,
-                kind: problem_code(found.kind),
-                reserved: [null_mut(); 4],
-            },
-        );
+    status(|| {
+        let manager = unsafe { borrow(set) }?.set.manager()?;
+        let found =
+            manager.problem_at(index).ok_or_else(|| Error::new(libc::ENOENT, "", "there are no more problems"))?;
+        // The manager keeps every problem, so these strings last as long as the set.
+        let described = ResProblem {
+            id: found.resource.as_ptr(),
+            file: found.file.as_ptr(),
+            message: found.message.as_ptr(),
+            line: found.line as c_int,
+            kind: problem_code(found.kind),
+            reserved: [null_mut(); 4],
+        };
+        unsafe { put(problem, described) };
         Ok(())
-    })
-}
-
-/// A pointer of the program's, and how to destroy it.
-struct Foreign {
-    object: usize,
-    user: usize,
-    destroy: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
-}
-
-impl Drop for Foreign {
-    fn drop(&mut self) {
-        // SAFETY: the program's function, given its own pointers once.
-        self.destroy.inspect(|destroy| unsafe { destroy(self.user as *mut c_void, self.object as *mut c_void) });
-    }
-}
-
-/// Sets the parser for data resources whose group has this type, in any case. `destroy` may be NULL. 0 or -1.
-///
-/// `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object; NULL
-/// turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn res_register_parser(
-    set: *mut ResSet,
-    r#type: *const c_char,
-    parse: Option<
-        unsafe extern "C" fn(
-            user: *mut c_void,
-            set: *mut ResSet,
-            id: *const c_char,
-            definition: *const ResElement,
-        ) -> *mut c_void,
-    >,
-    destroy: Option<unsafe extern "C" fn(user: *mut c_void, object: *mut c_void)>,
-    user: *mut c_void,
-) -> c_int {
-    // SAFETY: the caller's set, string and functions. The set outlives its parsers.
-    status(|| unsafe {
-        let (parse, own, user) = (parse.ok_or_else(null_argument)?, set as usize, user as usize);
-        manager(set)?.register_parser(
-            bytes(r#type)?,
-            Arc::new(move |_, id, definition| {
-                let object =
-                    parse(user as *mut c_void, own as *mut ResSet, id.as_ptr(), pointer_to(Some(definition))) as usize;
-                (object != 0).then(|| Arc::new(Foreign { object, user, destroy }) as Object)
-            }),
-        );
-        Ok(())
-    })
-}
-
-/// The object that your parser made for a loaded data resource, until that is unloaded. NULL if there is none.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn res_data(set: *mut ResSet, id: *const c_char) -> *mut c_void {
-    // SAFETY: the caller's set and string.
-    call(null_mut(), || {
-        Ok(unsafe { manager(set)?.object(bytes(id)?) }?.downcast_ref().map_or(0, |foreign: &Foreign| foreign.object)
-            as *mut c_void)
     })
 }

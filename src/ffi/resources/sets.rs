@@ -2,11 +2,10 @@
 
 use crate::ffi::boundary::{borrow, bytes, call, guard, optional, status, utf8};
 use crate::ffi::handle::{Handle, ppFile};
-use crate::os::cfile;
-use crate::resources::{Found, Layer, MediaType, Options, ResourceSet};
+use crate::resources::{Found, Layer, Lock, MediaType, Options, ResourceSet};
+use crate::stream::cfile;
 use hashbrown::HashSet;
 use libc::{c_char, c_int, c_void};
-use parking_lot::Mutex;
 use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
@@ -15,7 +14,7 @@ use std::ptr::{null, null_mut};
 pub struct ResSet {
     pub(super) set: ResourceSet,
     /// The paths of loose files that have been handed out.
-    paths: Mutex<HashSet<CString>>,
+    paths: Lock<HashSet<CString>>,
 }
 
 /// How to open a set. Start from all zeros, which are the defaults.
@@ -35,7 +34,7 @@ pub struct ResOptions {
 
 /// `ResInfo.layer`: a file of its own.
 pub const RES_LAYER_LOOSE: c_int = 0;
-/// `ResInfo.layer`: the game file.
+/// `ResInfo.layer`: the game file, or the Blorb.
 pub const RES_LAYER_GAME: c_int = 1;
 /// `ResInfo.layer`: a numbered resource file.
 pub const RES_LAYER_RESOURCE_FILE: c_int = 2;
@@ -60,6 +59,24 @@ pub const RES_MEDIA_WAV: c_int = 5;
 pub const RES_MEDIA_MPEG_AUDIO: c_int = 6;
 /// .ogg
 pub const RES_MEDIA_OGG_VORBIS: c_int = 7;
+/// Blorb: an AIFF sound, with its FORM header.
+pub const RES_MEDIA_AIFF: c_int = 8;
+/// Blorb: tracker music (MOD, IT, XM or S3M).
+pub const RES_MEDIA_MOD: c_int = 9;
+/// Blorb: a MOD whose samples are other resources.
+pub const RES_MEDIA_SONG: c_int = 10;
+/// Blorb: a GIF picture.
+pub const RES_MEDIA_GIF: c_int = 11;
+/// Blorb: a placeholder picture, which is a big-endian width and height.
+pub const RES_MEDIA_RECTANGLE: c_int = 12;
+/// Blorb: a text data file.
+pub const RES_MEDIA_TEXT: c_int = 13;
+/// Blorb: a binary data file.
+pub const RES_MEDIA_BINARY: c_int = 14;
+/// Blorb: a Z-code game.
+pub const RES_MEDIA_ZCODE: c_int = 15;
+/// Blorb: a Glulx game.
+pub const RES_MEDIA_GLULX: c_int = 16;
 
 /// Where a resource is.
 #[repr(C)]
@@ -76,21 +93,21 @@ pub struct ResInfo {
     pub layer: c_int,
     /// The digit of the numbered resource file, or -1.
     pub file_number: c_int,
-    /// One of `RES_MEDIA_*`, by the suffix.
+    /// One of `RES_MEDIA_*`, by the suffix or by the kind of a Blorb's chunk.
     pub media_type: c_int,
     /// Zero; room to grow.
     pub reserved: [*mut c_void; 8],
 }
 
 impl ResSet {
+    /// A pointer to `path` that lasts as long as the set.
     fn keep(&self, path: Cow<CStr>) -> *const c_char {
         match path {
             Cow::Borrowed(path) => path.as_ptr(),
-            Cow::Owned(path) => self.paths.lock().get_or_insert(path).as_ptr(),
+            Cow::Owned(path) => self.paths.with(|paths| paths.get_or_insert(path).as_ptr()),
         }
     }
 
-    #[inline]
     fn describe(&self, found: Found) -> ResInfo {
         let (layer, file_number) = match found.layer {
             Layer::Loose => (RES_LAYER_LOOSE, -1),
@@ -108,6 +125,15 @@ impl ResSet {
             MediaType::Wav => RES_MEDIA_WAV,
             MediaType::MpegAudio => RES_MEDIA_MPEG_AUDIO,
             MediaType::OggVorbis => RES_MEDIA_OGG_VORBIS,
+            MediaType::Aiff => RES_MEDIA_AIFF,
+            MediaType::Mod => RES_MEDIA_MOD,
+            MediaType::Song => RES_MEDIA_SONG,
+            MediaType::Gif => RES_MEDIA_GIF,
+            MediaType::Rectangle => RES_MEDIA_RECTANGLE,
+            MediaType::Text => RES_MEDIA_TEXT,
+            MediaType::Binary => RES_MEDIA_BINARY,
+            MediaType::ZCode => RES_MEDIA_ZCODE,
+            MediaType::Glulx => RES_MEDIA_GLULX,
         };
         ResInfo {
             offset: found.offset as i64,
@@ -122,12 +148,12 @@ impl ResSet {
     }
 }
 
-/// Opens a TADS game with its resource files, or a Tetragon `resources.xml`. `options` may be NULL. NULL on failure.
+/// Opens a TADS game with its resource files, a Blorb, or a Tetragon `resources.xml`. NULL on failure.
 ///
-/// The path may lead into an archive. For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
+/// `options` may be NULL. The path may lead into an archive.
+/// For Tetragon it may also be the folder, the `.rif`, or an archive with the index.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_set_open(path: *const c_char, options: *const ResOptions) -> *mut ResSet {
-    // SAFETY: the caller's string and options.
     call(null_mut(), || unsafe {
         let options = match options.as_ref() {
             None => Options::default(),
@@ -138,34 +164,39 @@ pub unsafe extern "C" fn res_set_open(path: *const c_char, options: *const ResOp
                 default_locale: utf8(optional(given.default_locale))?.into(),
             },
         };
-        Ok(Box::into_raw(Box::new(ResSet { set: ResourceSet::open(bytes(path)?, &options)?, paths: Mutex::default() })))
+        let set = ResourceSet::open(bytes(path)?, &options)?;
+        Ok(Box::into_raw(Box::new(ResSet { set, paths: Lock::default() })))
     })
 }
 
 /// Closes a set, releasing whatever is loaded. Streams from `res_fopen` stay readable. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_set_close(set: *mut ResSet) {
-    // SAFETY: the caller's set, which it gives up. Destructors may still use it, so they run before it is taken over.
-    call((), || unsafe {
-        if !set.is_null() {
-            #[cfg(feature = "tetragon")]
-            super::manager::manager(set).inspect(|manager| manager.release_all()).ok();
-            drop(Box::from_raw(set));
+    if set.is_null() {
+        return;
+    }
+    call((), || {
+        // The program's destructors may still use the set, so they run before it is freed.
+        #[cfg(feature = "tetragon")]
+        if let Ok(manager) = unsafe { borrow(set) }?.set.manager() {
+            manager.release_all();
         }
+        drop(unsafe { Box::from_raw(set) });
         Ok(())
     });
 }
 
-/// Finds a resource by its TADS name or Tetragon ID. `info` may be NULL. 0, or -1 and errno.
+/// Finds a resource by its TADS name, its Blorb name such as "Pict/1", or its Tetragon ID. 0, or -1 and errno.
 ///
-/// It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
+/// `info` may be NULL. It is ENOENT if there is none, and EACCES for a URL or a path that leads outside.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_lookup(set: *mut ResSet, name: *const c_char, info: *mut ResInfo) -> c_int {
-    // SAFETY: the caller's set, string and structure.
     status(|| unsafe {
         let set = borrow(set)?;
         let found = set.set.lookup(bytes(name)?)?;
-        (!info.is_null()).then(|| info.write(set.describe(found)));
+        if !info.is_null() {
+            info.write(set.describe(found));
+        }
         Ok(())
     })
 }
@@ -174,22 +205,21 @@ pub unsafe extern "C" fn res_lookup(set: *mut ResSet, name: *const c_char, info:
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_fopen(set: *mut ResSet, name: *const c_char) -> *mut ppFile {
     call(null_mut(), || {
-        // SAFETY: the caller's set and string.
-        let (set, name) = unsafe { (borrow(set)?, bytes(name)?) };
-        Ok(Handle::create(name, set.set.lookup(name)?.open_with(|path| cfile::open(path, c"rb"))?, false))
+        let name = unsafe { bytes(name) }?;
+        let found = unsafe { borrow(set) }?.set.lookup(name)?;
+        let opened = found.open_with(|path| cfile::open(path, c"rb"))?;
+        Ok(Handle::create(name, opened, false))
     })
 }
 
-/// How many resources are bundled (TADS) or indexed (Tetragon).
+/// How many resources are bundled (TADS, Blorb) or indexed (Tetragon).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_count(set: *mut ResSet) -> usize {
-    // SAFETY: the caller's set.
     guard(0, || Ok(unsafe { borrow(set) }?.set.count()))
 }
 
 /// The name or ID of one of them, or NULL past the last.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_at(set: *mut ResSet, index: usize) -> *const c_char {
-    // SAFETY: the caller's set.
     guard(null(), || Ok(unsafe { borrow(set) }?.set.name_at(index).map_or(null(), CStr::as_ptr)))
 }

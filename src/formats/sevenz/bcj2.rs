@@ -5,8 +5,10 @@
 
 use super::block::{BlockCoding, MOST_MODEL_BYTES};
 use super::{Contents, header, keys};
+use crate::Result;
+use crate::formats::large_stack::on_large_stack;
 use crate::formats::source_reader::SourceReader;
-use crate::{Error, Result};
+use crate::source::try_with_capacity;
 use sevenz_rust2::{BlockDecoder, Password};
 use std::io::{self, Read};
 
@@ -28,11 +30,10 @@ impl Bcj2Reader {
         let BlockCoding { contents, block, password } = &self.coding;
         let Contents { source, header, keys } = &**contents;
         let len = header.blocks[*block].get_unpack_size().saturating_sub(self.next_start).min(WINDOW) as usize;
-        let mut window = Vec::new();
+        let mut window = try_with_capacity(len)?;
         if len == 0 {
             return Ok(window);
         }
-        window.try_reserve_exact(len).map_err(|_| Error::os(libc::ENOMEM, source.name()))?;
 
         let is_encrypted = contents.is_encrypted(*block);
         let password = if is_encrypted { keys::library_password(keys.password(*password)) } else { Password::empty() };
@@ -55,7 +56,7 @@ impl Read for Bcj2Reader {
         if self.window.position() == self.window.get_ref().len() as u64 {
             // The old window is freed before the new one is allocated.
             self.window = io::Cursor::default();
-            self.window = io::Cursor::new(self.decode_window()?);
+            self.window = io::Cursor::new(on_large_stack(|| self.decode_window())?);
             self.next_start += self.window.get_ref().len() as u64;
         }
         self.window.read(into)

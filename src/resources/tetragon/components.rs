@@ -1,40 +1,40 @@
-//! Strongly connected components, by Tarjan's algorithm with a stack of its own.
+//! Strongly connected components, by Tarjan's algorithm. It keeps its own stack, so a long chain needs no recursion.
 
 /// A directed graph whose nodes are numbered.
 pub trait Digraph {
-    /// Is told that the search has reached `node`, before its edges are asked for.
+    /// Called when the search reaches `node`, before its edges are asked for.
     fn enter(&mut self, _node: u32) {}
 
-    /// Where a node's edge with this index leads.
+    /// Where a node's edge with this index leads, or `None` past its last.
     fn edge(&self, node: u32, index: usize) -> Option<u32>;
 
-    /// Whether the search has no business with a node: its component has been found, now or earlier.
+    /// Whether a node's component has been found, by this search or an earlier one.
     fn is_done(&self, node: u32) -> bool;
 
-    /// Is given each component, after all those that it leads to.
+    /// Called with each component, after all those that it leads to.
     fn found(&mut self, component: &[u32]);
+}
+
+/// A node on the path from the root to where the search is.
+struct Step {
+    node: u32,
+    next_edge: usize,
+    /// The lowest position on the stack that the node is known to reach.
+    lowest_reached: u32,
 }
 
 /// The search's working memory, which later searches reuse.
 pub struct Search {
-    /// For each node on `open`, its place there and 1; else 0.
-    places: Vec<u32>,
-    open: Vec<u32>,
-    /// The path from the root: each node, its next edge, and the lowest place that it is known to reach.
-    path: Vec<(u32, usize, u32)>,
+    /// The nodes that have been reached and are in no component yet.
+    stack: Vec<u32>,
+    /// Each node's position on `stack`, if it is there.
+    positions: Vec<Option<u32>>,
+    path: Vec<Step>,
 }
 
 impl Search {
     pub fn new(nodes: usize) -> Self {
-        Self { places: vec![0; nodes], open: Vec::new(), path: Vec::new() }
-    }
-
-    #[inline]
-    fn enter(&mut self, graph: &mut impl Digraph, node: u32) {
-        graph.enter(node);
-        self.open.push(node);
-        self.places[node as usize] = self.open.len() as u32;
-        self.path.push((node, 0, self.open.len() as u32));
+        Self { stack: Vec::new(), positions: vec![None; nodes], path: Vec::new() }
     }
 
     /// Finds the components that `root` leads to.
@@ -42,24 +42,42 @@ impl Search {
         if !graph.is_done(root) {
             self.enter(graph, root);
         }
-        while let Some((node, edge, lowest)) = self.path.last_mut() {
-            let (node, target) = (*node, graph.edge(*node, *edge));
-            *edge += 1;
-            match target {
-                Some(target) if graph.is_done(target) => {}
-                Some(target) if self.places[target as usize] == 0 => self.enter(graph, target),
-                Some(target) => *lowest = self.places[target as usize].min(*lowest),
-                None => {
-                    let lowest = *lowest;
-                    self.path.pop();
-                    if lowest == self.places[node as usize] {
-                        graph.found(&self.open[lowest as usize - 1..]);
-                        self.open.drain(lowest as usize - 1..).for_each(|member| self.places[member as usize] = 0);
-                    } else if let Some(parent) = self.path.last_mut() {
-                        parent.2 = parent.2.min(lowest);
-                    }
-                }
+        while let Some(step) = self.path.last_mut() {
+            let Some(target) = graph.edge(step.node, step.next_edge) else {
+                self.leave(graph);
+                continue;
+            };
+            step.next_edge += 1;
+            if graph.is_done(target) {
+                continue;
             }
+            match self.positions[target as usize] {
+                Some(position) => step.lowest_reached = step.lowest_reached.min(position),
+                None => self.enter(graph, target),
+            }
+        }
+    }
+
+    fn enter(&mut self, graph: &mut impl Digraph, node: u32) {
+        graph.enter(node);
+        let position = self.stack.len() as u32;
+        self.stack.push(node);
+        self.positions[node as usize] = Some(position);
+        self.path.push(Step { node, next_edge: 0, lowest_reached: position });
+    }
+
+    /// Steps back from a node whose edges have all been followed.
+    fn leave(&mut self, graph: &mut impl Digraph) {
+        let Some(Step { node, lowest_reached, .. }) = self.path.pop() else { return };
+        // A node that reaches nothing below itself on the stack is the first of a component.
+        if self.positions[node as usize] == Some(lowest_reached) {
+            let first = lowest_reached as usize;
+            graph.found(&self.stack[first..]);
+            for member in self.stack.drain(first..) {
+                self.positions[member as usize] = None;
+            }
+        } else if let Some(parent) = self.path.last_mut() {
+            parent.lowest_reached = parent.lowest_reached.min(lowest_reached);
         }
     }
 }

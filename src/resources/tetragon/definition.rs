@@ -1,7 +1,6 @@
 //! Reading a resource: finding its definition and what that refers to. All I/O happens here, before the graph is locked.
 
 use super::Manager;
-use super::files::malformed;
 use super::index::{Family, Name, Resource};
 use super::problems::ProblemKind;
 use super::xml::{Document, Element};
@@ -35,25 +34,27 @@ impl<'a> Reference<'a> {
 }
 
 /// The resource in `id` or `resource/item`, and the item. Further parts are dropped, as the engine drops them.
-#[inline]
 pub fn split(reference: &str) -> (&str, Option<&str>) {
     let mut parts = reference.split('/').map(str::trim_ascii);
     (parts.next().unwrap_or_default(), parts.next().filter(|item| !item.is_empty()))
 }
 
-#[inline]
+/// Whether a tag or an attribute of this name holds a reference.
 fn holds_reference(name: &str) -> bool {
     name.ends_with("ID") && name != "classID"
 }
 
 impl Manager {
-    #[inline]
     fn each_reference<'a>(&self, family: Family, definition: Element<'a>, mut visit: impl FnMut(Reference<'a>)) {
         for element in definition.descendants() {
             if holds_reference(element.name()) && !element.text().is_empty() && element.attribute("ctype").is_none() {
                 visit(Reference { text: element.text(), element, is_attribute: false });
             }
-            for (name, text) in element.attributes().take_while(|_| family == Family::Data) {
+            if family != Family::Data {
+                continue;
+            }
+            // A data resource's attribute may hold an ID of the program's own, so it counts only if the index has it.
+            for (name, text) in element.attributes() {
                 if holds_reference(name) && self.index.find(split(text).0.as_bytes()).is_some() {
                     visit(Reference { text, element, is_attribute: true });
                 }
@@ -63,100 +64,107 @@ impl Manager {
 
     /// The references in a resource's definition. Its file is read, but nothing is loaded.
     pub fn references(&self, id: &[u8]) -> Result<Vec<Reference<'_>>> {
-        let (resource, mut all) = (&self.index.resources[self.resource(id)? as usize], Vec::new());
+        let resource = self.resource(id)?;
         self.define(resource)?;
-        if let Some(element) = self.element_of(resource).filter(|_| resource.family != Family::Settings) {
-            self.each_reference(resource.family, element, |reference| all.push(reference));
+        let mut references = Vec::new();
+        if resource.family != Family::Settings
+            && let Some(element) = self.element_of(resource)
+        {
+            self.each_reference(resource.family, element, |reference| references.push(reference));
         }
-        Ok(all)
+        Ok(references)
     }
 
     /// The element that defines a resource that has been read.
     pub(super) fn element_of(&self, resource: &Resource) -> Option<Element<'_>> {
         let number = resource.definition.get()?.element?;
-        Some(self.files.document(resource.file).ok()?.ok()?.element(number))
+        let document = self.document(resource, resource.file).ok()?;
+        Some(document.element(number))
     }
 
     /// The document in one of a resource's files. A failure is noted as a problem.
-    #[inline]
     pub(super) fn document(&self, resource: &Resource, file: u32) -> Result<&Document> {
-        self.files.document(file).inspect_err(|error| self.note_missing(resource, error))?.map_err(|(path, fault)| {
-            self.problems.note_in(
-                ProblemKind::Malformed,
-                "",
-                &path,
-                fault.0,
-                &format!("not well-formed XML: {}", fault.1),
-            );
-            malformed(&path, fault)
-        })
+        match self.files.parsed(file) {
+            Ok(Ok(document)) => Ok(document),
+            Ok(Err(fault)) => {
+                self.problems.note_at_line(ProblemKind::Malformed, "", &fault.path, fault.line, &fault.message());
+                Err(fault.to_error())
+            }
+            Err(error) => Err(self.note_missing(resource, error)),
+        }
     }
 
-    fn note_missing(&self, resource: &Resource, error: &Error) {
-        self.problems.note(
-            ProblemKind::MissingFile,
-            self.index.id_text(resource),
-            self.index.entry(resource),
-            &error.to_string(),
-        );
+    /// Notes that a resource's file cannot be read, and gives the error back.
+    fn note_missing(&self, resource: &Resource, error: Error) -> Error {
+        let id = self.index.id_text(resource);
+        self.problems.note(ProblemKind::MissingFile, id, self.index.entry(resource), &error.to_string());
+        error
     }
 
     /// Reads a resource, unless that has been done.
-    #[inline]
     pub(super) fn define<'a>(&self, resource: &'a Resource) -> Result<&'a Definition> {
-        if let Some(definition) = resource.definition.get() {
-            return Ok(definition);
-        }
-        let bare = |element| Definition { element, refers_to: Box::default() };
-        let definition = match resource.family {
-            Family::Media | Family::Xml | Family::Collection => self
-                .files
-                .locate(resource.file)
-                .inspect_err(|error| self.note_missing(resource, error))
-                .map(|_| bare(None))?,
-            Family::Text => self
-                .first_file(resource, |file| self.document(resource, file))
-                .map(|_| bare(None))
-                .inspect_err(|error| {
-                    self.first_file(resource, |_| Ok(())).is_err().then(|| self.note_missing(resource, error));
-                })?,
-            Family::Settings => bare(Some(self.document(resource, resource.file)?.root().number)),
-            Family::Data | Family::Entity | Family::List => self.read_definition(resource)?,
+        resource.definition.get_or_try_init(|| self.read_resource(resource).map(Box::new))
+    }
+
+    fn read_resource(&self, resource: &Resource) -> Result<Definition> {
+        let element = match resource.family {
+            Family::Data | Family::Entity | Family::List => return self.read_definition(resource),
+            Family::Settings => Some(self.document(resource, resource.file)?.root().number),
+            Family::Media | Family::Xml | Family::Collection => {
+                self.files.locate(resource.file).map_err(|error| self.note_missing(resource, error))?;
+                None
+            }
+            Family::Text => {
+                // The first call fails only if the text has no file for the locale. The second notes its own failures.
+                self.first_file(resource, Ok).map_err(|error| self.note_missing(resource, error))?;
+                self.first_file(resource, |file| self.document(resource, file))?;
+                None
+            }
         };
-        Ok(resource.definition.get_or_init(|| definition))
+        Ok(Definition { element, refers_to: Box::default() })
     }
 
     /// The element that defines a data, entity or list resource.
     fn find_element(&self, resource: &Resource) -> Result<Element<'_>> {
-        let (id, document) = (self.index.id_text(resource), self.document(resource, resource.file)?);
+        let id = self.index.id_text(resource);
+        let document = self.document(resource, resource.file)?;
         document.definition(id).ok_or_else(|| {
-            let error =
-                Error::new(libc::ENOENT, document.root().file().to_bytes(), format!("no element has the id {id}"));
+            let file = document.root().file().to_bytes();
+            let error = Error::new(libc::ENOENT, file, format!("no element has the id {id}"));
             self.problems.note(ProblemKind::Undefined, id, self.index.entry(resource), &error.to_string());
             error
         })
     }
 
     fn read_definition(&self, resource: &Resource) -> Result<Definition> {
-        let (element, mut refers_to) = (self.find_element(resource)?, Vec::new());
+        let element = self.find_element(resource)?;
+        let mut refers_to = Vec::new();
         self.each_reference(resource.family, element, |reference| {
-            let (target, item) = split(reference.text);
-            let note = |kind, message: String| {
-                self.problems.note(kind, self.index.id_text(resource), reference.element, &message)
-            };
-            let Some(name) = self.index.find(target.as_bytes()) else {
-                return note(ProblemKind::DanglingReference, format!("{target} is not in the index"));
-            };
-            if let (Name::Resource(holder), Some(item)) = (name, item)
-                && self.lacks_item(&self.index.resources[holder as usize], item)
+            if let Some(name) = self.check_reference(resource, reference)
+                && refers_to.last() != Some(&name)
             {
-                note(ProblemKind::DanglingItem, format!("{target} has no {item}"));
-            }
-            if refers_to.last() != Some(&name) {
                 refers_to.push(name);
             }
         });
         Ok(Definition { element: Some(element.number), refers_to: refers_to.into() })
+    }
+
+    /// What a reference names. One that dangles is noted as a problem.
+    fn check_reference(&self, referrer: &Resource, reference: Reference) -> Option<Name> {
+        let note =
+            |kind, message: &str| self.problems.note(kind, self.index.id_text(referrer), reference.element, message);
+        let (target, item) = split(reference.text);
+        let Some(name) = self.index.find(target.as_bytes()) else {
+            note(ProblemKind::DanglingReference, &format!("{target} is not in the index"));
+            return None;
+        };
+        if let Name::Resource(holder) = name
+            && let Some(item) = item
+            && self.lacks_item(self.index.resource(holder), item)
+        {
+            note(ProblemKind::DanglingItem, &format!("{target} has no {item}"));
+        }
+        Some(name)
     }
 
     /// Whether a text or a list can be read, and has no such item.
@@ -170,17 +178,25 @@ impl Manager {
 
     /// Reads all that loading `root` needs. Only its own failure is an error; the others are noted as problems.
     pub(super) fn define_all(&self, root: u32) -> Result<()> {
-        let (mut pending, mut seen) = (Vec::new(), HashSet::new());
-        let mut definition =
-            Some(self.define(&self.index.resources[root as usize])?).filter(|_| !self.index.is_loaded(root));
-        loop {
-            let targets = definition
-                .iter()
-                .flat_map(|definition| &definition.refers_to)
-                .flat_map(|name| self.index.to_read(name));
-            pending.extend(targets.copied().filter(|&target| !self.index.is_loaded(target) && seen.insert(target)));
-            let Some(next) = pending.pop() else { return Ok(()) };
-            definition = self.define(&self.index.resources[next as usize]).ok();
+        let own = self.define(self.index.resource(root))?;
+        if self.index.is_loaded(root) {
+            return Ok(());
         }
+        let mut seen = HashSet::new();
+        let mut pending = Vec::new();
+        let mut add_targets = |definition: &Definition, pending: &mut Vec<u32>| {
+            for &target in definition.refers_to.iter().flat_map(|name| self.index.to_read(name)) {
+                if !self.index.is_loaded(target) && seen.insert(target) {
+                    pending.push(target);
+                }
+            }
+        };
+        add_targets(own, &mut pending);
+        while let Some(next) = pending.pop() {
+            if let Ok(definition) = self.define(self.index.resource(next)) {
+                add_targets(definition, &mut pending);
+            }
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,7 @@
-//! Counts. Resources that refer to each other in a circle are held and freed as one, so no release has to search.
+//! Reference counts.
+//!
+//! Resources that refer to each other in a circle form one component, which is held and freed as a whole. One member,
+//! the leader, keeps the component's count, so that no release has to search.
 
 use super::Manager;
 use super::components::{Digraph, Search};
@@ -6,27 +9,28 @@ use super::index::{Index, Name};
 use super::objects::{Object, Parsers, Stage};
 use crate::{Error, Result};
 use hashbrown::HashMap;
-use std::sync::atomic::Ordering::Release;
 
 /// The state of one resource.
 #[derive(Default)]
 pub struct State {
+    /// How often the program has acquired it.
     acquired: u32,
+    /// How many loaded resources refer to it.
     referrers: u32,
-    /// The distinct resources that it holds.
-    holds: Vec<u32>,
-    /// The resource that stands for its component, and the next one round the component.
+    /// The distinct resources that it refers to while it is loaded.
+    targets: Vec<u32>,
     leader: u32,
-    next: u32,
-    /// In a leader: the component's acquires, and the references to it from outside.
-    held: u64,
+    /// The next member of its component. The last one leads back to the leader.
+    next_member: u32,
+    /// In a leader: the component's acquires, plus the references to it from outside.
+    component_count: u64,
     pub stage: Stage,
 }
 
 pub struct Graph {
     pub states: Vec<State>,
     search: Search,
-    /// For each collection or substitution, what each of its acquires took.
+    /// For each collection or substitution, the resources that each of its acquires took.
     taken: HashMap<Vec<u8>, Vec<Vec<u32>>>,
     pub parsers: Parsers,
 }
@@ -35,47 +39,59 @@ pub struct Graph {
 struct Loader<'a> {
     index: &'a Index,
     states: &'a mut [State],
-    /// What has been loaded, each after what it refers to; kept only if a parser may want it.
-    loaded: Option<&'a mut Vec<u32>>,
+    /// What has been loaded, each after what it refers to. It is kept only if there are parsers to run.
+    loaded: Option<Vec<u32>>,
 }
 
 impl Digraph for Loader<'_> {
-    #[inline]
     fn enter(&mut self, node: u32) {
-        let definition = |resource: u32| self.index.resources[resource as usize].definition.get();
-        let targets =
-            definition(node).into_iter().flat_map(|own| &own.refers_to).flat_map(|name| self.index.members(name));
-        let holds = &mut self.states[node as usize].holds;
-        holds.extend(targets.filter(|&&target| definition(target).is_some()));
-        holds.sort_unstable();
-        holds.dedup();
+        let definition_of = |number: u32| self.index.resource(number).definition.get();
+        let Some(definition) = definition_of(node) else { return };
+        let targets = &mut self.states[node as usize].targets;
+        for name in &definition.refers_to {
+            // A target that could not be read has been noted as a problem, and is not loaded.
+            targets.extend(self.index.members(name).iter().filter(|&&target| definition_of(target).is_some()));
+        }
+        targets.sort_unstable();
+        targets.dedup();
     }
 
-    #[inline]
     fn edge(&self, node: u32, index: usize) -> Option<u32> {
-        self.states[node as usize].holds.get(index).copied()
+        self.states[node as usize].targets.get(index).copied()
     }
 
-    #[inline]
     fn is_done(&self, node: u32) -> bool {
         self.index.is_loaded(node)
     }
 
-    #[inline]
     fn found(&mut self, component: &[u32]) {
-        for (&member, &next) in component.iter().zip(component[1..].iter().chain(component)) {
-            (self.states[member as usize].leader, self.states[member as usize].next) = (component[0], next);
-            self.index.resources[member as usize].is_loaded.store(true, Release);
+        let leader = component[0];
+        for (position, &member) in component.iter().enumerate() {
+            let state = &mut self.states[member as usize];
+            state.leader = leader;
+            state.next_member = component.get(position + 1).copied().unwrap_or(leader);
+            self.index.set_loaded(member, true);
         }
         for &member in component {
-            for index in 0..self.states[member as usize].holds.len() {
-                let target = &mut self.states[self.states[member as usize].holds[index] as usize];
-                target.referrers += 1;
-                let leader = target.leader;
-                self.states[leader as usize].held += u64::from(leader != component[0]);
+            self.count_references(member);
+        }
+        if let Some(loaded) = &mut self.loaded {
+            loaded.extend(component.iter().rev());
+        }
+    }
+}
+
+impl Loader<'_> {
+    fn count_references(&mut self, referrer: u32) {
+        let own_leader = self.states[referrer as usize].leader;
+        for index in 0..self.states[referrer as usize].targets.len() {
+            let target = self.states[referrer as usize].targets[index] as usize;
+            self.states[target].referrers += 1;
+            let leader = self.states[target].leader;
+            if leader != own_leader {
+                self.states[leader as usize].component_count += 1;
             }
         }
-        self.loaded.iter_mut().for_each(|loaded| loaded.extend(component.iter().rev()));
     }
 }
 
@@ -85,19 +101,22 @@ impl Graph {
         Self { states, search: Search::new(resources), taken: HashMap::new(), parsers: Parsers::default() }
     }
 
-    /// Loads and holds `root`, all of whose definitions have been read. Gives what a parser should now see.
+    /// Loads and counts `root`, all of whose definitions have been read. Gives the resources to parse, `root` last.
     fn acquire(&mut self, index: &Index, root: u32) -> Vec<u32> {
-        let (mut loaded, has_parsers) = (Vec::new(), !self.parsers.is_empty());
-        self.search
-            .run(&mut Loader { index, states: &mut self.states, loaded: has_parsers.then_some(&mut loaded) }, root);
-        let state = &mut self.states[root as usize];
-        state.acquired += 1;
-        let leader = state.leader;
-        self.states[leader as usize].held += 1;
-        if has_parsers && loaded.last() != Some(&root) {
-            loaded.push(root);
+        let loaded = if self.parsers.is_empty() { None } else { Some(Vec::new()) };
+        let mut loader = Loader { index, states: &mut self.states, loaded };
+        self.search.run(&mut loader, root);
+        let loaded = loader.loaded;
+
+        self.states[root as usize].acquired += 1;
+        let leader = self.states[root as usize].leader;
+        self.states[leader as usize].component_count += 1;
+
+        let Some(mut to_parse) = loaded else { return Vec::new() };
+        if to_parse.last() != Some(&root) {
+            to_parse.push(root);
         }
-        loaded
+        to_parse
     }
 
     /// Undoes one acquire, if there is one. Gives the objects that are now free, referrers first.
@@ -105,39 +124,48 @@ impl Graph {
         let state = &mut self.states[resource as usize];
         state.acquired = state.acquired.checked_sub(1)?;
         let leader = state.leader;
-        Some(self.let_go(index, vec![leader]))
+        Some(self.count_down(index, vec![leader]))
     }
 
-    /// Makes a resource hold nothing any more. Gives the objects that are now free.
+    /// Makes a resource refer to nothing any more. Gives the objects that are now free.
     pub fn drop_references(&mut self, index: &Index, resource: u32) -> Vec<Object> {
         let mut leaders = Vec::new();
         self.unlink(resource, &mut leaders);
-        self.let_go(index, leaders)
+        self.count_down(index, leaders)
     }
 
-    /// Takes away a resource's references, and notes the other components that thereby lose a hold.
+    /// Takes away a resource's references, and adds to `leaders` each other component that thereby loses one.
     fn unlink(&mut self, resource: u32, leaders: &mut Vec<u32>) {
-        let own = self.states[resource as usize].leader;
-        while let Some(target) = self.states[resource as usize].holds.pop() {
+        let own_leader = self.states[resource as usize].leader;
+        while let Some(target) = self.states[resource as usize].targets.pop() {
             let target = &mut self.states[target as usize];
             target.referrers -= 1;
-            leaders.extend(Some(target.leader).filter(|&leader| leader != own));
+            if target.leader != own_leader {
+                leaders.push(target.leader);
+            }
         }
     }
 
-    /// Takes one hold off each of `leaders`, and unloads what nothing holds any more.
-    fn let_go(&mut self, index: &Index, mut leaders: Vec<u32>) -> Vec<Object> {
+    /// Takes one off the count of each of `leaders`, and unloads the components whose counts reach 0.
+    fn count_down(&mut self, index: &Index, mut leaders: Vec<u32>) -> Vec<Object> {
         let mut objects = Vec::new();
         while let Some(leader) = leaders.pop() {
-            self.states[leader as usize].held -= 1;
-            let mut member = Some(leader).filter(|_| self.states[leader as usize].held == 0);
-            while let Some(unloaded) = member {
-                self.unlink(unloaded, &mut leaders);
-                index.resources[unloaded as usize].is_loaded.store(false, Release);
-                if let Stage::Parsed(object) = std::mem::take(&mut self.states[unloaded as usize].stage) {
+            self.states[leader as usize].component_count -= 1;
+            if self.states[leader as usize].component_count > 0 {
+                continue;
+            }
+            let mut member = leader;
+            loop {
+                self.unlink(member, &mut leaders);
+                index.set_loaded(member, false);
+                let state = &mut self.states[member as usize];
+                if let Stage::Parsed(object) = std::mem::take(&mut state.stage) {
                     objects.push(object);
                 }
-                member = Some(self.states[unloaded as usize].next).filter(|&next| next != leader);
+                member = state.next_member;
+                if member == leader {
+                    break;
+                }
             }
         }
         objects
@@ -153,55 +181,66 @@ impl Manager {
         let taken = match name {
             Name::Resource(resource) => return self.acquire_one(resource),
             Name::Substitution(_) => {
-                self.resource(id).and_then(|choice| self.acquire_one(choice).map(|()| vec![choice]))?
+                let choice = self.number_of(id)?;
+                self.acquire_one(choice)?;
+                vec![choice]
             }
             Name::Collection(_) => {
-                self.index.members(&name).iter().copied().filter(|&member| self.acquire_one(member).is_ok()).collect()
+                let mut members = self.index.members(&name).to_vec();
+                members.retain(|&member| self.acquire_one(member).is_ok());
+                members
             }
         };
-        self.graph.lock().taken.entry_ref(id).or_default().push(taken);
+        self.graph.with(|graph| graph.taken.entry_ref(id).or_default().push(taken));
         Ok(())
     }
 
     pub(super) fn acquire_one(&self, resource: u32) -> Result<()> {
         self.define_all(resource)?;
-        let to_parse = self.graph.lock().acquire(&self.index, resource);
-        // The resource's own outcome is the last; the others are problems of its dependencies.
-        let mut outcome = Ok(());
-        for loaded in to_parse {
-            outcome = self.parse(loaded).map(drop);
+        let to_parse = self.graph.with(|graph| graph.acquire(&self.index, resource));
+        let Some((&own, dependencies)) = to_parse.split_last() else { return Ok(()) };
+        for &dependency in dependencies {
+            // A dependency that is turned down is noted as a problem, and does not fail its referrer.
+            let _ = self.parse(dependency);
         }
-        outcome.inspect_err(|_| _ = self.release_one(resource))
+        if let Err(error) = self.parse(own) {
+            self.release_one(resource);
+            return Err(error);
+        }
+        Ok(())
     }
 
     /// Undoes one [`acquire`](Self::acquire), and unloads all that nothing else holds.
     pub fn release(&self, id: &[u8]) -> Result<()> {
-        let released = match self.name(id)? {
-            Name::Resource(resource) => self.release_one(resource),
-            _ => {
-                let taken = self.graph.lock().taken.get_mut(id).and_then(Vec::pop);
-                taken.map(|taken| taken.into_iter().for_each(|member| _ = self.release_one(member)))
-            }
-        };
-        released.ok_or_else(|| Error::invalid(id, "it has not been acquired"))
+        let not_acquired = || Error::invalid(id, "it has not been acquired");
+        if let Name::Resource(resource) = self.name(id)? {
+            return if self.release_one(resource) { Ok(()) } else { Err(not_acquired()) };
+        }
+        let taken = self.graph.with(|graph| graph.taken.get_mut(id)?.pop());
+        for member in taken.ok_or_else(not_acquired)? {
+            self.release_one(member);
+        }
+        Ok(())
     }
 
-    fn release_one(&self, resource: u32) -> Option<()> {
-        let objects = self.graph.lock().release(&self.index, resource);
-        // Destructors run here, with the graph unlocked.
-        objects.map(drop)
+    /// Returns whether there was an acquire to undo.
+    fn release_one(&self, resource: u32) -> bool {
+        // The objects are dropped at the end of this function, so the program's destructors run outside the lock.
+        let freed = self.graph.with(|graph| graph.release(&self.index, resource));
+        freed.is_some()
     }
 
     /// Releases everything, and so destroys the program's objects while they can still call back.
     pub fn release_all(&self) {
         for resource in 0..self.index.resources.len() as u32 {
-            while self.index.is_loaded(resource) && self.release_one(resource).is_some() {}
+            while self.index.is_loaded(resource) && self.release_one(resource) {}
         }
     }
 
     /// The acquires of `id` and the distinct loaded resources that refer to it; 0 when it is not loaded.
     pub fn refcount(&self, id: &[u8]) -> u32 {
-        self.resource(id).map_or(0, |resource| match &self.graph.lock().states[resource as usize] {
+        let Ok(resource) = self.number_of(id) else { return 0 };
+        self.graph.with(|graph| match &graph.states[resource as usize] {
             State { stage: Stage::Rejected, .. } => 0,
             state => state.acquired.saturating_add(state.referrers),
         })

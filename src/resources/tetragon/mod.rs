@@ -6,6 +6,7 @@ mod definition;
 mod files;
 mod graph;
 mod index;
+mod locale;
 mod objects;
 mod problems;
 mod values;
@@ -18,30 +19,28 @@ pub use problems::{Problem, ProblemKind};
 pub use values::Target;
 pub use xml::{Document, Element, Node};
 
-use super::{Found, Options};
+use super::{Found, Lock, Options};
+use crate::os::Shared;
 use crate::source::Source;
 use crate::{Error, Result};
 use files::Files;
 use graph::Graph;
-use index::{Index, Name};
-use parking_lot::{Condvar, Mutex, RwLock};
+use hashbrown::HashMap;
+use index::{Index, Name, Resource};
 use problems::Problems;
 use std::ffi::CStr;
 use std::sync::Arc;
 
-/// An open index. Each XML file is read once, and what it holds stays in place until the manager is dropped.
+/// An open index. Each XML file is read when it is first needed, and what it holds stays in place until the manager is dropped.
 pub struct Manager {
     files: Files,
     index: Index,
-    /// Never held across I/O or a callback.
-    graph: Mutex<Graph>,
-    /// Wakes those who wait for another thread's parser.
-    parsed: Condvar,
+    graph: Lock<Graph>,
     problems: Problems,
     default_locale: String,
     /// The tags to try for a string, best first.
-    locales: RwLock<Arc<[String]>>,
-    settings: values::Settings,
+    locale_tags: Shared<Arc<[String]>>,
+    settings: HashMap<String, values::Setting>,
 }
 
 impl Manager {
@@ -51,12 +50,11 @@ impl Manager {
         let problems = Problems::default();
         let index = Index::read(document, &mut files, &problems);
         let default_locale =
-            values::normal_tag(if options.default_locale.is_empty() { "en" } else { &options.default_locale });
+            locale::normal_tag(if options.default_locale.is_empty() { "en" } else { &options.default_locale });
         let mut manager = Self {
-            graph: Mutex::new(Graph::new(index.resources.len())),
-            parsed: Condvar::new(),
-            locales: RwLock::new(values::fallbacks(&options.locale, &default_locale)),
-            settings: Default::default(),
+            graph: Lock::new(Graph::new(index.resources.len())),
+            locale_tags: Shared::new(locale::fallbacks(&options.locale, &default_locale)),
+            settings: HashMap::new(),
             files,
             index,
             problems,
@@ -71,26 +69,26 @@ impl Manager {
     }
 
     fn name(&self, id: &[u8]) -> Result<Name> {
-        self.index.find(id).ok_or_else(|| Error::new(libc::ENOENT, id, "the index has no such ID"))
+        self.index.find(id).ok_or_else(|| unknown_id(id))
     }
 
-    /// The resource that `id` means now: itself, or a substitution's choice.
-    fn resource(&self, id: &[u8]) -> Result<u32> {
-        match self.name(id)? {
-            Name::Collection(_) => Err(Error::new(libc::EISDIR, id, "it is a collection")),
-            name => self
-                .index
-                .members(&name)
-                .first()
-                .copied()
-                .ok_or_else(|| Error::new(libc::ENOENT, id, "it stands for nothing")),
+    /// The number of the resource that `id` means now: itself, or a substitution's choice.
+    fn number_of(&self, id: &[u8]) -> Result<u32> {
+        let name = self.name(id)?;
+        if let Name::Collection(_) = name {
+            return Err(Error::new(libc::EISDIR, id, "it is a collection"));
         }
+        let choice = self.index.members(&name).first().copied();
+        choice.ok_or_else(|| Error::new(libc::ENOENT, id, "it stands for nothing"))
+    }
+
+    fn resource(&self, id: &[u8]) -> Result<&Resource> {
+        Ok(self.index.resource(self.number_of(id)?))
     }
 
     /// The file of a resource, which need not be loaded.
     pub fn lookup(&self, id: &[u8]) -> Result<Found<'_>> {
-        let resource = &self.index.resources[self.resource(id)? as usize];
-        self.first_file(resource, |file| self.files.locate(file))
+        self.first_file(self.resource(id)?, |file| self.files.locate(file))
     }
 
     /// How many resources there are.
@@ -108,20 +106,21 @@ impl Manager {
         if let Name::Collection(_) = self.name(id)? {
             return Ok((Family::Collection, c""));
         }
-        let resource = &self.index.resources[self.resource(id)? as usize];
+        let resource = self.resource(id)?;
         Ok((resource.family, self.index.type_of(resource)))
     }
 
     /// The path of a resource's file, as the index gives it.
     pub fn path(&self, id: &[u8]) -> Result<&[u8]> {
-        self.first_file(&self.index.resources[self.resource(id)? as usize], |file| Ok(self.files.path(file)))
+        self.first_file(self.resource(id)?, |file| Ok(self.files.path(file)))
     }
 
     /// The IDs of what `id` stands for: a collection's members, a substitution's choice, or itself.
     pub fn members(&self, id: &[u8]) -> Result<impl Iterator<Item = &CStr>> {
         let name = self.name(id)?;
         let count = self.index.members(&name).len();
-        Ok((0..count).map(move |index| self.index.id(&self.index.resources[self.index.members(&name)[index] as usize])))
+        let member_at = move |position| self.index.resource(self.index.members(&name)[position]);
+        Ok((0..count).map(member_at).map(|member| self.index.id(member)))
     }
 
     /// What has been found wrong so far, in the order in which it was found.
@@ -133,6 +132,10 @@ impl Manager {
     pub fn problem_at(&self, index: usize) -> Option<Arc<Problem>> {
         self.problems.get(index)
     }
+}
+
+fn unknown_id(id: &[u8]) -> Error {
+    Error::new(libc::ENOENT, id, "the index has no such ID")
 }
 
 impl Drop for Manager {

@@ -1,9 +1,8 @@
 //! What is wrong with a tree, with file and line.
 
 use super::xml::Element;
-use crate::resources::c_string;
+use crate::resources::{Lock, c_string};
 use hashbrown::HashSet;
-use parking_lot::Mutex;
 use std::ffi::CString;
 use std::sync::Arc;
 
@@ -56,7 +55,7 @@ pub struct Problem {
     pub kind: ProblemKind,
     /// The resource that has it; empty if it is a whole file's.
     pub resource: CString,
-    /// The file to mend.
+    /// The file to correct.
     pub file: CString,
     /// The line there.
     pub line: u32,
@@ -66,28 +65,40 @@ pub struct Problem {
 
 /// Each problem once, in the order in which they were found.
 #[derive(Default)]
-pub struct Problems(Mutex<Noted>);
+pub struct Problems(Lock<Noted>);
 
-type Noted = (Vec<Arc<Problem>>, HashSet<Arc<Problem>>);
+#[derive(Default)]
+struct Noted {
+    list: Vec<Arc<Problem>>,
+    seen: HashSet<Arc<Problem>>,
+}
 
 impl Problems {
+    /// Notes a problem at an element's file and line.
     pub fn note(&self, kind: ProblemKind, resource: &str, at: Element, message: &str) {
-        self.note_in(kind, resource, at.file().to_bytes(), at.line(), message);
+        self.note_at_line(kind, resource, at.file().to_bytes(), at.line(), message);
     }
 
-    pub fn note_in(&self, kind: ProblemKind, resource: &str, file: &[u8], line: u32, message: &str) {
-        let [resource, file, message] = [resource.as_bytes(), file, message.as_bytes()].map(c_string);
-        let (problem, (list, seen)) = (Arc::new(Problem { kind, resource, file, line, message }), &mut *self.0.lock());
-        if seen.insert(problem.clone()) {
-            list.push(problem);
-        }
+    pub fn note_at_line(&self, kind: ProblemKind, resource: &str, file: &[u8], line: u32, message: &str) {
+        let problem = Arc::new(Problem {
+            kind,
+            resource: c_string(resource.as_bytes()),
+            file: c_string(file),
+            line,
+            message: c_string(message.as_bytes()),
+        });
+        self.0.with(|noted| {
+            if noted.seen.insert(problem.clone()) {
+                noted.list.push(problem);
+            }
+        });
     }
 
     pub fn all(&self) -> Vec<Arc<Problem>> {
-        self.0.lock().0.clone()
+        self.0.with(|noted| noted.list.clone())
     }
 
     pub fn get(&self, index: usize) -> Option<Arc<Problem>> {
-        self.0.lock().0.get(index).cloned()
+        self.0.with(|noted| noted.list.get(index).cloned())
     }
 }

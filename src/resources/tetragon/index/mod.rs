@@ -5,10 +5,10 @@ mod read;
 use super::definition::Definition;
 use super::xml::{Document, Element};
 use hashbrown::{DefaultHashBuilder, HashTable};
+use once_cell::race::OnceBox;
 use std::ffi::CStr;
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Acquire};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What an ID is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,59 +32,78 @@ pub enum Family {
 }
 
 pub struct Resource {
-    /// Its element in the index, and the one that gives its type.
+    /// Its element in the index.
     entry: u32,
+    /// The element that gives its type.
     group: Option<u32>,
     pub family: Family,
     /// Its file; for text, the number of its list of locales.
     pub file: u32,
-    pub definition: OnceLock<Definition>,
+    pub definition: OnceBox<Definition>,
     /// Set only with the graph locked, and read without.
-    pub is_loaded: AtomicBool,
+    is_loaded: AtomicBool,
 }
 
+/// What an ID names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Name {
     Resource(u32),
-    /// Each of these numbers a group of resources.
+    /// The number of the group that holds its members.
     Collection(u32),
+    /// The number of the group that holds its candidates.
     Substitution(u32),
 }
 
-/// A locale's tag, its file if it has one, and its element in the index.
-pub type Locale = (String, Option<u32>, u32);
+/// One locale of a text.
+pub struct Locale {
+    pub tag: String,
+    pub file: Option<u32>,
+    /// Its element in the index.
+    pub element: u32,
+}
 
-/// An ID's place in `ids`, and what it names.
-type Named = (u32, u32, Name);
+/// An entry of the table of IDs.
+struct Named {
+    /// Where the ID is in [`Index::ids`].
+    start: u32,
+    end: u32,
+    name: Name,
+}
+
+impl Named {
+    fn id<'a>(&self, ids: &'a str) -> &'a [u8] {
+        &ids.as_bytes()[self.start as usize..self.end as usize]
+    }
+}
 
 pub struct Index {
     pub document: Box<Document>,
     pub resources: Vec<Resource>,
+    /// For each text, its locales.
     pub locales: Vec<Vec<Locale>>,
     pub preload: Vec<String>,
     groups: Vec<Vec<u32>>,
+    /// All IDs, one after another. Keeping them together makes lookups kind to the processor's cache.
     ids: String,
     names: HashTable<Named>,
     hasher: DefaultHashBuilder,
 }
 
 impl Index {
-    #[inline]
     pub fn find(&self, id: &[u8]) -> Option<Name> {
-        let is_it = |&(start, end, _): &Named| &self.ids.as_bytes()[start as usize..end as usize] == id;
-        self.names.find(self.hasher.hash_one(id), is_it).map(|named| named.2)
+        let named = self.names.find(self.hasher.hash_one(id), |named| named.id(&self.ids) == id)?;
+        Some(named.name)
     }
 
     fn insert(&mut self, id: &str, name: Name) {
         let start = self.ids.len() as u32;
         self.ids.push_str(id);
-        let hash = |&(start, end, _): &Named| self.hasher.hash_one(&self.ids.as_bytes()[start as usize..end as usize]);
-        let named = (start, self.ids.len() as u32, name);
+        let named = Named { start, end: self.ids.len() as u32, name };
+        let hash = |named: &Named| self.hasher.hash_one(named.id(&self.ids));
         self.names.insert_unique(hash(&named), named, hash);
     }
 
     /// The resources that a name stands for now. A substitution is its first candidate that is loaded, else its last.
-    #[inline]
     pub fn members<'a>(&'a self, name: &'a Name) -> &'a [u32] {
         match name {
             Name::Resource(resource) => std::slice::from_ref(resource),
@@ -98,7 +117,6 @@ impl Index {
     }
 
     /// What loading a name may have to read: as [`members`](Self::members), but a substitution's last candidate.
-    #[inline]
     pub fn to_read<'a>(&'a self, name: &'a Name) -> &'a [u32] {
         match name {
             Name::Substitution(group) => self.groups[*group as usize].last().map_or(&[], std::slice::from_ref),
@@ -106,11 +124,23 @@ impl Index {
         }
     }
 
-    #[inline]
-    pub fn is_loaded(&self, resource: u32) -> bool {
-        self.resources[resource as usize].is_loaded.load(Acquire)
+    pub fn resource(&self, number: u32) -> &Resource {
+        &self.resources[number as usize]
     }
 
+    pub fn is_loaded(&self, number: u32) -> bool {
+        self.resource(number).is_loaded.load(Ordering::Acquire)
+    }
+
+    pub fn set_loaded(&self, number: u32, is_loaded: bool) {
+        self.resource(number).is_loaded.store(is_loaded, Ordering::Release);
+    }
+
+    pub fn locales_of(&self, text: &Resource) -> &[Locale] {
+        &self.locales[text.file as usize]
+    }
+
+    /// A resource's element in the index.
     pub fn entry(&self, resource: &Resource) -> Element<'_> {
         self.document.element(resource.entry)
     }
@@ -123,11 +153,11 @@ impl Index {
         self.entry(resource).c_str(self.id_text(resource))
     }
 
+    /// The type of a resource's group, or its kind of media. It is empty if there is none.
     pub fn type_of(&self, resource: &Resource) -> &CStr {
-        let group = resource.group.map(|group| self.document.element(group));
-        let is_media = resource.family == Family::Media;
-        group
-            .and_then(|group| Some(group.c_str(if is_media { group.name() } else { group.attribute("type")? })))
-            .unwrap_or_default()
+        let Some(group) = resource.group else { return c"" };
+        let group = self.document.element(group);
+        let kind = if resource.family == Family::Media { Some(group.name()) } else { group.attribute("type") };
+        kind.map_or(c"", |kind| group.c_str(kind))
     }
 }

@@ -1,12 +1,27 @@
 //! Reading the sections of `resources.xml` into an index.
 
-use super::{Family, Index, Name, Resource};
+use super::{Family, Index, Locale, Name, Resource};
 use crate::resources::tetragon::files::Files;
+use crate::resources::tetragon::locale::normal_tag;
 use crate::resources::tetragon::problems::{ProblemKind, Problems};
-use crate::resources::tetragon::values::normal_tag;
 use crate::resources::tetragon::xml::{Document, Element};
 use hashbrown::{HashMap, HashTable};
-use std::sync::OnceLock;
+use once_cell::race::OnceBox;
+
+const SECTIONS: [&str; 12] = [
+    "header",
+    "packageFiles",
+    "dataFiles",
+    "media",
+    "lists",
+    "data",
+    "entities",
+    "xml",
+    "text",
+    "preload",
+    "preprocess",
+    "substitutions",
+];
 
 impl Index {
     pub fn read(document: Box<Document>, files: &mut Files, problems: &Problems) -> Self {
@@ -42,6 +57,7 @@ impl<'a> Reader<'a> {
         self.root.all(name).flat_map(Element::children)
     }
 
+    /// An attribute's value. One that is absent or empty is noted as a problem.
     fn required(&self, element: Element<'a>, attribute: &str) -> Option<&'a str> {
         let value = element.attribute(attribute).filter(|value| !value.is_empty());
         if value.is_none() {
@@ -51,15 +67,23 @@ impl<'a> Reader<'a> {
         value
     }
 
+    /// Registers the file that an element gives the path of, and gives its number.
     fn file(&mut self, element: Element<'a>, is_text: bool) -> Option<u32> {
         Some(self.files.add(self.required(element, "path")?, element.attribute("packageID"), is_text))
     }
 
-    /// The later of two with one ID wins.
+    /// Adds a resource, unless it lacks an ID or a file. The later of two with one ID wins.
     fn add(&mut self, entry: Element<'a>, group: Option<Element>, family: Family, file: Option<u32>) {
-        let (Some(id), Some(file)) = (self.required(entry, "id"), file) else { return };
-        let (entry, group) = (entry.number, group.map(|group| group.number));
-        let resource = Resource { entry, group, family, file, definition: OnceLock::new(), is_loaded: false.into() };
+        let Some(id) = self.required(entry, "id") else { return };
+        let Some(file) = file else { return };
+        let resource = Resource {
+            entry: entry.number,
+            group: group.map(|group| group.number),
+            family,
+            file,
+            definition: OnceBox::new(),
+            is_loaded: false.into(),
+        };
         if let Some(Name::Resource(known)) = self.index.find(id.as_bytes()) {
             self.index.resources[known as usize] = resource;
         } else {
@@ -69,54 +93,69 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self) {
-        const SECTIONS: [&str; 12] = [
-            "header",
-            "packageFiles",
-            "dataFiles",
-            "media",
-            "lists",
-            "data",
-            "entities",
-            "xml",
-            "text",
-            "preload",
-            "preprocess",
-            "substitutions",
-        ];
-        for section in self.root.children() {
-            if let Some(meant) =
-                SECTIONS.iter().find(|&&known| known != section.name() && known.eq_ignore_ascii_case(section.name()))
-            {
-                let message =
-                    format!("<{}> is ignored: XML tells case apart, and the section is <{meant}>", section.name());
-                self.problems.note(ProblemKind::Malformed, "", section, &message);
-            }
+        self.check_case_of_sections();
+        self.read_packages();
+        let data_files = self.read_data_files();
+        for kind in self.section("media") {
+            self.read_media(kind);
         }
-        for package in self.section("packageFiles") {
-            if let (Some(id), Some(path)) = (self.required(package, "id"), self.required(package, "path")) {
-                self.files.add_package(id, path);
-            }
-        }
-        let data_files: HashMap<_, _> = self
-            .section("dataFiles")
-            .filter_map(|file| Some((self.required(file, "id")?, self.file(file, false)?)))
-            .collect();
-        self.section("media").for_each(|kind| self.read_media(kind));
         for (section, family) in [("lists", Family::List), ("data", Family::Data), ("entities", Family::Entity)] {
-            self.section(section).for_each(|group| self.read_group(group, family, &data_files));
+            for group in self.section(section) {
+                self.read_group(group, family, &data_files);
+            }
         }
         for entry in self.section("xml") {
             let file = self.file(entry, false);
             self.add(entry, None, Family::Xml, file);
         }
-        self.section("text").for_each(|entry| self.read_text(entry));
-        std::mem::take(&mut self.collections).into_iter().for_each(|group| self.read_collection(group));
-        self.section("substitutions").for_each(|substitution| self.read_substitution(substitution));
+        for entry in self.section("text") {
+            self.read_text(entry);
+        }
+        // What follows names resources, so it is read once all of them are known.
+        for group in std::mem::take(&mut self.collections) {
+            self.read_collection(group);
+        }
+        for substitution in self.section("substitutions") {
+            self.read_substitution(substitution);
+        }
         self.index.preload = self.section("preload").filter_map(|entry| self.known(entry).map(String::from)).collect();
     }
 
+    fn check_case_of_sections(&self) {
+        for section in self.root.children() {
+            let name = section.name();
+            if let Some(meant) = SECTIONS.iter().find(|&&known| known != name && known.eq_ignore_ascii_case(name)) {
+                let message = format!("<{name}> is ignored: XML tells case apart, and the section is <{meant}>");
+                self.problems.note(ProblemKind::Malformed, "", section, &message);
+            }
+        }
+    }
+
+    fn read_packages(&mut self) {
+        for package in self.section("packageFiles") {
+            if let (Some(id), Some(path)) = (self.required(package, "id"), self.required(package, "path")) {
+                self.files.add_package(id, path);
+            }
+        }
+    }
+
+    /// The number of each data file, by its ID.
+    fn read_data_files(&mut self) -> HashMap<&'a str, u32> {
+        let mut numbers = HashMap::new();
+        for entry in self.section("dataFiles") {
+            if let Some(id) = self.required(entry, "id")
+                && let Some(file) = self.file(entry, false)
+            {
+                numbers.insert(id, file);
+            }
+        }
+        numbers
+    }
+
+    /// Reads one kind of media, such as `<image>`. Its resources may be in groups.
     fn read_media(&mut self, kind: Element<'a>) {
-        self.collections.extend([kind].into_iter().chain(kind.children().filter(|level| level.name() != "resource")));
+        self.collections.push(kind);
+        self.collections.extend(kind.children().filter(|child| child.name() != "resource"));
         for entry in kind.descendants().filter(|entry| entry.name() == "resource") {
             let file = self.file(entry, false);
             self.add(entry, Some(kind), Family::Media, file);
@@ -125,35 +164,34 @@ impl<'a> Reader<'a> {
 
     fn read_group(&mut self, group: Element<'a>, family: Family, data_files: &HashMap<&str, u32>) {
         let is_settings = self.required(group, "type").is_some_and(|kind| kind.eq_ignore_ascii_case("settings"));
+        let family = if is_settings { Family::Settings } else { family };
+        let shared_file_id = group.attribute("fileID").filter(|id| !id.is_empty());
         self.collections.push(group);
         for entry in group.all("resource") {
-            let Some(file_id) =
-                group.attribute("fileID").filter(|id| !id.is_empty()).or_else(|| self.required(entry, "fileID"))
-            else {
-                continue;
-            };
+            let Some(file_id) = shared_file_id.or_else(|| self.required(entry, "fileID")) else { continue };
             let file = data_files.get(file_id).copied();
             if file.is_none() {
+                let id = entry.attribute("id").unwrap_or_default();
                 let message = format!("dropped: there is no data file with the ID {file_id}");
-                self.problems.note(
-                    ProblemKind::MissingFile,
-                    entry.attribute("id").unwrap_or_default(),
-                    entry,
-                    &message,
-                );
+                self.problems.note(ProblemKind::MissingFile, id, entry, &message);
             }
-            self.add(entry, Some(group), if is_settings { Family::Settings } else { family }, file);
+            self.add(entry, Some(group), family, file);
         }
     }
 
     fn read_text(&mut self, entry: Element<'a>) {
-        let locale = |locale: Element<'a>| {
-            let file = locale.attribute("path").filter(|path| !path.is_empty()).and_then(|_| self.file(locale, true));
-            Some((normal_tag(self.required(locale, "lang")?), file, locale.number))
-        };
-        let locales = entry.all("locale").filter_map(locale).collect();
+        let mut locales = Vec::new();
+        for locale in entry.all("locale") {
+            // A locale may be declared before it has been translated, with no path.
+            let has_path = locale.attribute("path").is_some_and(|path| !path.is_empty());
+            let file = if has_path { self.file(locale, true) } else { None };
+            if let Some(tag) = self.required(locale, "lang") {
+                locales.push(Locale { tag: normal_tag(tag), file, element: locale.number });
+            }
+        }
+        let number = self.index.locales.len() as u32;
         self.index.locales.push(locales);
-        self.add(entry, None, Family::Text, Some(self.index.locales.len() as u32 - 1));
+        self.add(entry, None, Family::Text, Some(number));
     }
 
     fn read_collection(&mut self, group: Element<'a>) {
@@ -174,7 +212,8 @@ impl<'a> Reader<'a> {
 
     fn add_group(&mut self, element: Element, id: &str, name: fn(u32) -> Name, members: Vec<u32>) {
         if self.index.find(id.as_bytes()).is_some() {
-            return self.problems.note(ProblemKind::Malformed, id, element, "ignored: something else has this ID");
+            self.problems.note(ProblemKind::Malformed, id, element, "ignored: something else has this ID");
+            return;
         }
         self.index.insert(id, name(self.index.groups.len() as u32));
         self.index.groups.push(members);
@@ -187,10 +226,10 @@ impl<'a> Reader<'a> {
     /// The ID that `entry` mentions, if the index has it.
     fn known(&self, entry: Element<'a>) -> Option<&'a str> {
         let id = self.required(entry, "id")?;
-        let name = self.index.find(id.as_bytes());
-        if name.is_none() {
+        if self.index.find(id.as_bytes()).is_none() {
             self.problems.note(ProblemKind::DanglingReference, "", entry, &format!("{id} is not in the index"));
+            return None;
         }
-        name.map(|_| id)
+        Some(id)
     }
 }

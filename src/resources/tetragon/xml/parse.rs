@@ -1,130 +1,34 @@
 //! Building a document from a file's bytes. Entities other than XML's own are refused.
 
 use super::{Document, Node, Span};
+use crate::Error;
+use crate::resources::xml_errors::{cause_of, expand_entity};
+use crate::resources::{c_string, text};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use std::borrow::Cow;
+use std::iter::Peekable;
 
-/// What is wrong with a file, and on which line.
-pub type Fault = (u32, String);
-
-/// The text of a file, by its byte order mark or else its declaration.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
-    let head = String::from_utf8_lossy(bytes[..bytes.len().min(256)].trim_ascii_start());
-    let declared = match Reader::from_str(&head).read_event() {
-        Ok(Event::Decl(declaration)) => declaration.encoding().and_then(Result::ok).map(Cow::into_owned),
-        _ => None,
-    };
-    let label = declared.unwrap_or_default().to_ascii_lowercase().replace(['-', '_'], "");
-    let is_western = matches!(&*label, "iso88591" | "latin1" | "windows1252" | "cp1252");
-    if !(is_western || label.is_empty() || label.starts_with("utf") || bytes.is_ascii()) {
-        return Err((1, "its encoding is not UTF-8, UTF-16, ISO-8859-1 or Windows-1252: save it as UTF-8".into()));
-    }
-    match crate::resources::text::decode(bytes, is_western) {
-        Ok(text) if !text.contains('\0') => Ok(text),
-        decoded => {
-            let text = decoded.unwrap_or_else(Into::into);
-            let before = text.split([char::REPLACEMENT_CHARACTER, '\0']).next().unwrap_or_default();
-            Err((1 + before.matches('\n').count() as u32, "not valid UTF-8 text: save it as UTF-8".into()))
-        }
-    }
+/// Why a file is not well-formed.
+pub struct Fault {
+    pub path: Vec<u8>,
+    pub line: u32,
+    cause: String,
 }
 
-struct Builder {
-    document: Box<Document>,
-    /// The open elements, each with the start of its text in `pending`.
-    open: Vec<(u32, usize)>,
-    pending: String,
-    /// Inside a string of a text file, tags are part of the text: 1 and the depth of those that are open, else 0.
-    markup: usize,
-}
-
-impl Builder {
-    #[inline]
-    fn store(text: &mut String, part: &str) -> Span {
-        let span = Span { start: text.len() as u32, len: part.len() as u32 };
-        text.push_str(part);
-        text.push('\0');
-        span
+impl Fault {
+    fn new(path: &[u8], line: u32, cause: impl Into<String>) -> Self {
+        Self { path: path.into(), line, cause: cause.into() }
     }
 
-    #[inline]
-    fn start(&mut self, tag: &BytesStart, line: u32) -> Result<(), String> {
-        let (address, document) = (std::ptr::from_ref(&*self.document).expose_provenance(), &mut *self.document);
-        if self.open.is_empty() && !document.nodes.is_empty() {
-            return Err("there is a second root element".into());
-        }
-        let (name, attributes) = (Self::store(&mut document.text, tag.name().0), document.attributes.len() as u32);
-        for attribute in tag.attributes() {
-            let attribute = attribute.map_err(|error| error.to_string())?;
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
-            document
-                .attributes
-                .push([attribute.key.0, value.trim_ascii()].map(|part| Self::store(&mut document.text, part)));
-        }
-        let parent = self.open.last().map_or(0, |open| open.0);
-        self.open.push((document.nodes.len() as u32, self.pending.len()));
-        document.nodes.push(Node { document: address, name, text: Span::default(), attributes, parent, end: 0, line });
-        self.markup = usize::from(document.is_text && tag.name().0 == "string");
-        Ok(())
+    /// What is wrong, without the file and the line.
+    pub fn message(&self) -> String {
+        format!("not well-formed XML: {}", self.cause)
     }
 
-    #[inline]
-    fn end(&mut self) {
-        let (Some((number, start)), document) = (self.open.pop(), &mut *self.document) else { return };
-        let text = match self.pending[start..].trim_ascii() {
-            "" => Span::default(),
-            lines if self.markup > 0 => Self::store(&mut document.text, &join_lines(lines)),
-            text => Self::store(&mut document.text, text),
-        };
-        let end = document.nodes.len() as u32;
-        (document.nodes[number as usize].text, document.nodes[number as usize].end, self.markup) = (text, end, 0);
-        self.pending.truncate(start);
+    pub fn to_error(&self) -> Error {
+        Error::invalid(&self.path, format!("line {}: {}", self.line, self.message()))
     }
-
-    #[inline]
-    fn take(&mut self, event: Event, line: impl FnOnce() -> u32) -> Result<(), String> {
-        match event {
-            Event::Start(tag) if self.markup > 0 => {
-                self.markup += 1;
-                self.pending.extend(["<", &tag, ">"]);
-            }
-            Event::End(tag) if self.markup > 1 => {
-                self.markup -= 1;
-                self.pending.extend(["</", &tag, ">"]);
-            }
-            Event::Empty(tag) if self.markup > 0 => self.pending.extend(["<", &tag, "/>"]),
-            Event::Start(tag) => self.start(&tag, line())?,
-            Event::Empty(tag) => self.start(&tag, line()).map(|()| self.end())?,
-            Event::End(_) => self.end(),
-            // Indentation before any text would only be trimmed again.
-            Event::Text(text)
-                if self.open.last().is_none_or(|open| open.1 == self.pending.len()) && text.trim_ascii().is_empty() => {
-            }
-            Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if self.open.is_empty() => {
-                return Err("there is text outside the root element".into());
-            }
-            Event::Text(text) => self.pending.push_str(&text.xml10_content()),
-            Event::CData(text) => self.pending.push_str(&text.xml10_content()),
-            Event::GeneralRef(name) => {
-                let reference = format!("&{};", &*name);
-                let text = quick_xml::escape::unescape(&reference)
-                    .map_err(|_| format!("{reference} is not one of XML's own entities"))?;
-                self.pending.push_str(&text);
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-/// As the engine does: each line trimmed, and a space between lines unless the first ends with a break.
-fn join_lines(text: &str) -> String {
-    text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()).fold(String::new(), |mut joined, line| {
-        let is_fresh = joined.is_empty() || joined.ends_with("<br/>");
-        joined.extend([if is_fresh { "" } else { " " }, line]);
-        joined
-    })
 }
 
 impl Document {
@@ -132,33 +36,201 @@ impl Document {
     pub const LARGEST: u64 = 1 << 30;
 
     /// Parses a file of strings (`is_text`), or any other.
-    pub fn parse(path: &[u8], bytes: &[u8], is_text: bool) -> Result<Box<Self>, Fault> {
-        let source = decode(bytes)?;
-        let mut text = String::with_capacity(source.len() * 3 / 4);
-        text.push('\0');
-        let document = Box::new(Self { path: crate::resources::c_string(path), text, is_text, ..Self::default() });
-        let mut builder = Builder { document, open: Vec::new(), pending: String::new(), markup: 0 };
-        let (mut reader, mut line) = (Reader::from_str(&source), 1);
-        let mut line_ends =
-            memchr::memchr_iter(if source.contains('\n') { b'\n' } else { b'\r' }, source.as_bytes()).peekable();
-        let mut line_at = |offset: u64| {
-            while line_ends.next_if(|&end| (end as u64) < offset).is_some() {
-                line += 1;
-            }
-            line
-        };
+    pub(in crate::resources::tetragon) fn parse(path: &[u8], bytes: &[u8], is_text: bool) -> Result<Box<Self>, Fault> {
+        let source = decode(path, bytes)?;
+        let mut builder = Builder::new(path, is_text, source.len());
+        let mut reader = Reader::from_str(&source);
+        let mut lines = LineCounter::new(&source);
         loop {
             let offset = reader.buffer_position();
-            match reader.read_event() {
+            let event = match reader.read_event() {
                 Ok(Event::Eof) => break,
-                Ok(event) => builder.take(event, || line_at(offset)).map_err(|cause| (line_at(offset), cause))?,
-                Err(error) => return Err((line_at(reader.error_position()), error.to_string())),
+                Ok(event) => event,
+                Err(error) => return Err(Fault::new(path, lines.line_at(reader.error_position()), cause_of(&error))),
+            };
+            if let Err(cause) = builder.add(event, || lines.line_at(offset)) {
+                return Err(Fault::new(path, lines.line_at(offset), cause));
             }
         }
-        match builder.open.last().map(|open| builder.document.element(open.0)) {
-            Some(open) => Err((open.line(), format!("<{}> is never closed", open.name()))),
-            None if builder.document.nodes.is_empty() => Err((1, "there is no root element".into())),
-            None => Ok(builder.document),
+        if let Some(open) = builder.open.last() {
+            let element = builder.document.element(open.number);
+            return Err(Fault::new(path, element.line(), format!("<{}> is never closed", element.name())));
         }
+        if builder.document.nodes.is_empty() {
+            return Err(Fault::new(path, 1, "there is no root element"));
+        }
+        Ok(builder.document)
     }
+}
+
+/// The text of a file, by its byte order mark or else its declaration.
+fn decode<'a>(path: &[u8], bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
+    let label = declared_encoding(bytes).unwrap_or_default().to_ascii_lowercase().replace(['-', '_'], "");
+    let is_western = matches!(label.as_str(), "iso88591" | "latin1" | "windows1252" | "cp1252");
+    let is_unicode = label.is_empty() || label.starts_with("utf");
+    if !is_western && !is_unicode && !bytes.is_ascii() {
+        let cause = "its encoding is not UTF-8, UTF-16, ISO-8859-1 or Windows-1252: save it as UTF-8";
+        return Err(Fault::new(path, 1, cause));
+    }
+    let faulty = match text::decode(bytes, is_western) {
+        Ok(text) if !text.contains('\0') => return Ok(text),
+        Ok(text) => text.into_owned(),
+        Err(text) => text,
+    };
+    let offset = faulty.find([char::REPLACEMENT_CHARACTER, '\0']).unwrap_or(0);
+    let line = LineCounter::new(&faulty).line_at(offset as u64);
+    Err(Fault::new(path, line, "not valid UTF-8 text: save it as UTF-8"))
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    let head = String::from_utf8_lossy(bytes[..bytes.len().min(256)].trim_ascii_start());
+    let Ok(Event::Decl(declaration)) = Reader::from_str(&head).read_event() else { return None };
+    Some(declaration.encoding()?.ok()?.into_owned())
+}
+
+/// Turns offsets into line numbers. The offsets must not decrease.
+struct LineCounter<'a> {
+    line_ends: Peekable<memchr::Memchr<'a>>,
+    line: u32,
+}
+
+impl<'a> LineCounter<'a> {
+    fn new(text: &'a str) -> Self {
+        let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
+        Self { line_ends: memchr::memchr_iter(line_end, text.as_bytes()).peekable(), line: 1 }
+    }
+
+    fn line_at(&mut self, offset: u64) -> u32 {
+        while self.line_ends.next_if(|&end| (end as u64) < offset).is_some() {
+            self.line += 1;
+        }
+        self.line
+    }
+}
+
+/// An element whose end tag has not been seen yet.
+struct OpenElement {
+    number: u32,
+    /// Where its text starts in [`Builder::pending_text`].
+    text_start: usize,
+}
+
+struct Builder {
+    document: Box<Document>,
+    open: Vec<OpenElement>,
+    /// The text so far of each open element, outermost first.
+    pending_text: String,
+    /// Whether the innermost open element is a `<string>` of a text file, in which tags are part of the text.
+    is_in_string: bool,
+    /// How many of those tags are open.
+    markup_depth: usize,
+}
+
+impl Builder {
+    fn new(path: &[u8], is_text: bool, source_len: usize) -> Self {
+        let mut text = String::with_capacity(source_len * 3 / 4);
+        // An empty span points at this NUL.
+        text.push('\0');
+        let document = Box::new(Document { path: c_string(path), text, is_text, ..Document::default() });
+        Self { document, open: Vec::new(), pending_text: String::new(), is_in_string: false, markup_depth: 0 }
+    }
+
+    /// Takes the next piece of the file. An error is the cause of a [`Fault`].
+    fn add(&mut self, event: Event, line: impl FnOnce() -> u32) -> Result<(), String> {
+        match event {
+            Event::Start(tag) if self.is_in_string => {
+                self.markup_depth += 1;
+                self.pending_text.extend(["<", &tag, ">"]);
+            }
+            Event::End(tag) if self.markup_depth > 0 => {
+                self.markup_depth -= 1;
+                self.pending_text.extend(["</", &tag, ">"]);
+            }
+            Event::Empty(tag) if self.is_in_string => self.pending_text.extend(["<", &tag, "/>"]),
+            Event::Start(tag) => self.start(&tag, line())?,
+            Event::Empty(tag) => {
+                self.start(&tag, line())?;
+                self.end();
+            }
+            Event::End(_) => self.end(),
+            // Indentation before any text would only be trimmed again.
+            Event::Text(text) if !self.has_text() && text.trim_ascii().is_empty() => {}
+            Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if self.open.is_empty() => {
+                return Err("there is text outside the root element".into());
+            }
+            Event::Text(text) => self.pending_text.push_str(&text.xml10_content()),
+            Event::CData(text) => self.pending_text.push_str(&text.xml10_content()),
+            Event::GeneralRef(name) => self.pending_text.push_str(&expand_entity(&name)?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Whether the innermost open element has any text so far.
+    fn has_text(&self) -> bool {
+        self.open.last().is_some_and(|open| open.text_start < self.pending_text.len())
+    }
+
+    fn start(&mut self, tag: &BytesStart, line: u32) -> Result<(), String> {
+        let address = std::ptr::from_ref(&*self.document).expose_provenance();
+        let document = &mut *self.document;
+        if self.open.is_empty() && !document.nodes.is_empty() {
+            return Err("there is a second root element".into());
+        }
+        let node = Node {
+            document: address,
+            name: document.store(tag.name().0),
+            text: Span::default(),
+            attributes: document.attributes.len() as u32,
+            parent: self.open.last().map_or(0, |open| open.number),
+            end: 0,
+            line,
+        };
+        for attribute in tag.attributes() {
+            let attribute = attribute.map_err(|error| format!("in <{}>, {error}", tag.name().0))?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| cause_of(&error))?;
+            let spans = [document.store(attribute.key.0), document.store(value.trim_ascii())];
+            document.attributes.push(spans);
+        }
+        self.open.push(OpenElement { number: document.nodes.len() as u32, text_start: self.pending_text.len() });
+        document.nodes.push(node);
+        self.is_in_string = document.is_text && tag.name().0 == "string";
+        Ok(())
+    }
+
+    fn end(&mut self) {
+        let Some(OpenElement { number, text_start }) = self.open.pop() else { return };
+        let text = match self.pending_text[text_start..].trim_ascii() {
+            "" => Span::default(),
+            lines if self.is_in_string => self.document.store(&join_lines(lines)),
+            text => self.document.store(text),
+        };
+        let end = self.document.nodes.len() as u32;
+        let node = &mut self.document.nodes[number as usize];
+        node.text = text;
+        node.end = end;
+        self.pending_text.truncate(text_start);
+        self.is_in_string = false;
+    }
+}
+
+impl Document {
+    fn store(&mut self, part: &str) -> Span {
+        let span = Span { start: self.text.len() as u32, len: part.len() as u32 };
+        self.text.push_str(part);
+        self.text.push('\0');
+        span
+    }
+}
+
+/// As the engine does: each line trimmed, and a space between lines unless the first ends with a break.
+fn join_lines(text: &str) -> String {
+    let mut joined = String::new();
+    for line in text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()) {
+        if !joined.is_empty() && !joined.ends_with("<br/>") {
+            joined.push(' ');
+        }
+        joined.push_str(line);
+    }
+    joined
 }

@@ -1,0 +1,11 @@
+//! Room for the libraries whose stack frames are larger than a caller's whole stack may be.
+
+/// The largest need is the 7z library's, at about 400 KiB when it sets up PPMd. Pages that stay untouched cost nothing.
+const SIZE: usize = 2 << 20;
+
+/// Runs `work` on a temporary stack, on the same thread.
+///
+/// It always switches, because the room that is left cannot be known where a program runs fibers of its own.
+pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(SIZE, work)
+}
