@@ -56,11 +56,6 @@ impl CustomFormats {
         self.0.insert(0, format);
     }
 
-    /// As the free function [`recognise`], with the default encoding of names.
-    pub fn recognise(&self, source: &Arc<dyn Source>, is_mounted: bool) -> Recognised {
-        recognise(source, &ReadOptions { custom_formats: self.clone(), ..ReadOptions::default() }, is_mounted)
-    }
-
     /// Whether one of the formats usually has this suffix.
     pub fn has_suffix(&self, suffix: &[u8]) -> bool {
         self.0.iter().any(|format| format.has_suffix(suffix))

@@ -92,7 +92,7 @@ impl Format {
 
 /// Opens a file that was found on the way, if its content and its name show it to be an archive.
 pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
-    if let Some(archive) = options.custom_formats.recognise(source, false)? {
+    if let Some(archive) = super::custom::recognise(source, options, false)? {
         return Ok(Some(archive));
     }
     let file_name = name::split_last(source.name()).1;
@@ -120,7 +120,7 @@ fn is_about_content(error: &Error) -> bool {
 
 /// Opens a source that the user says is an archive. Every format is tried, whatever the name.
 pub fn open(source: &Arc<dyn Source>, options: &ReadOptions) -> Result<Arc<dyn Archive>> {
-    if let Some(archive) = options.custom_formats.recognise(source, true)? {
+    if let Some(archive) = super::custom::recognise(source, options, true)? {
         return Ok(archive);
     }
     for format in FORMATS {

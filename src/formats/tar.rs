@@ -4,13 +4,15 @@ use super::large_stack::on_large_stack;
 use super::source_reader::SourceReader;
 use super::stored::{Builder, Content, Item, Naming};
 use super::{ReadOptions, Recognised};
-use crate::source::Source;
+use crate::source::{Slice, Source};
 use crate::{Error, Result, name};
 use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use tar::{EntryType, Header};
 
+const HEADER: u64 = 512;
+const TYPE_OFFSET: u64 = 156;
 /// The limit for one entry's long names and extended attributes, which the library reads into memory.
 const MOST_HEADER_BYTES: usize = 16 << 20;
 const SPARSE: &str = "it is a sparse file, which is not supported: make the archive without --sparse";
@@ -25,9 +27,13 @@ pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised 
 fn read(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
     // A later entry is an update, which `tar` extracts over the earlier one.
     let mut builder = Builder::new("tar", source, options, Naming::UNIX, 0);
+    // The library refuses the blank size of a volume label, which can only come first.
+    let has_label = source.read_array(TYPE_OFFSET)? == *b"V";
+    let start = if has_label { HEADER } else { 0 };
+    let entries = Slice::new(source.clone(), start, source.size() - start)?;
     let header_bytes = Cell::new(0);
     let mut archive =
-        tar::Archive::new(HeaderReader { reader: SourceReader::new(&**source), header_bytes: &header_bytes });
+        tar::Archive::new(HeaderReader { reader: SourceReader::new(&entries), header_bytes: &header_bytes });
     let failure = |error: io::Error| match error.downcast::<Error>() {
         Ok(ours) => ours,
         Err(other) => Error::damaged(source.name(), format!("a tar header is damaged: {other}")),
@@ -35,7 +41,7 @@ fn read(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
     for entry in archive.entries_with_seek().map_err(failure)? {
         let mut entry = entry.map_err(failure)?;
         let sparse = pax_sparse_file(&mut entry).map_err(failure)?;
-        add(&mut builder, &entry, sparse)?;
+        add(&mut builder, &entry, start, sparse)?;
         header_bytes.set(0);
     }
     builder.finish()
@@ -44,7 +50,7 @@ fn read(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
 /// The oldest form has no signature, so a right checksum counts as one.
 fn starts_with_header(source: &dyn Source) -> Result<bool> {
     let mut header = Header::new_old();
-    if source.size() < header.as_bytes().len() as u64 {
+    if source.size() < HEADER {
         return Ok(false);
     }
     source.read_at(0, header.as_mut_bytes())?;
@@ -77,7 +83,8 @@ fn pax_sparse_file(entry: &mut tar::Entry<HeaderReader>) -> io::Result<Option<Pa
     Ok(sparse)
 }
 
-fn add(builder: &mut Builder, entry: &tar::Entry<HeaderReader>, sparse: Option<PaxSparse>) -> Result<()> {
+/// `base` is the offset in the archive from which the library counts.
+fn add(builder: &mut Builder, entry: &tar::Entry<HeaderReader>, base: u64, sparse: Option<PaxSparse>) -> Result<()> {
     let header = entry.header();
     let path = entry.path_bytes();
     let target = || entry.link_name_bytes().unwrap_or_default();
@@ -94,7 +101,7 @@ fn add(builder: &mut Builder, entry: &tar::Entry<HeaderReader>, sparse: Option<P
         // V7 marks a directory by its slash alone, and an incremental dump has a type of its own for one.
         kind if (kind.is_file() || kind.as_byte() == b'D') && path.ends_with(b"/") => Content::Directory,
         EntryType::Regular | EntryType::Continuous => {
-            Content::File { start: entry.raw_file_position(), size: entry.size() }
+            Content::File { start: base + entry.raw_file_position(), size: entry.size() }
         }
         EntryType::Symlink => Content::Link(target().into()),
         EntryType::Link => match builder.file(&name::without_dots(&target())) {
@@ -105,8 +112,8 @@ fn add(builder: &mut Builder, entry: &tar::Entry<HeaderReader>, sparse: Option<P
             }
         },
         EntryType::GNUSparse => Content::Unsupported { size: entry.size(), cause: SPARSE },
-        // A global pax header and a volume label describe the archive, and are no files.
-        kind if kind.is_pax_global_extensions() || kind.as_byte() == b'V' => return Ok(()),
+        // This describes the archive, and is no file.
+        EntryType::XGlobalHeader => return Ok(()),
         _ => {
             builder.skip(&path, "it is not a file, a directory or a link");
             return Ok(());

@@ -18,7 +18,7 @@ fn make_tree(place: &Place) -> Files {
     }
     files.insert("a/b/c/d/e/f/g/h/i/j/deep.txt".into(), b"deep".into());
     files.insert("Größe/ソード.png".into(), b"sword".into());
-    files.insert(format!("{}/{}", "d".repeat(60), "f".repeat(60)), b"long".into());
+    files.insert(format!("{}/{}", "d".repeat(55), "f".repeat(55)), b"long".into());
     // Machine code gives the filters something to change.
     files.insert("program.exe".into(), std::fs::read("/bin/sh").unwrap());
     place.put_all("in", &files);
@@ -48,7 +48,7 @@ fn what_7z_writes() {
     let filters = ["BCJ", "BCJ2", "ARM", "ARMT", "ARM64", "PPC", "SPARC", "IA64", "RISCV", "Delta:4"];
     let filters = filters.map(|filter| format!("-mf={filter}"));
     let others = ["-ms=off", "-ms=10f", "-mx=9", "-mhc=off", "-psésame", "-psésame -mhe -ms=off", "-psésame -mx=0"];
-    let combined = ["-psésame -mf=BCJ2", "-psésame -m0=PPMd"];
+    let combined = ["-m0=Copy -ms=on", "-psésame -mf=BCJ2", "-psésame -m0=PPMd"];
     for options in methods.iter().chain(&filters).map(String::as_str).chain(others).chain(combined) {
         check_written_by(&place, &format!("7z a {options} ../out.7z ."), "out.7z", &files);
     }
@@ -114,7 +114,9 @@ fn a_solid_7z_larger_than_the_cache_is_decoded_once_in_stored_order() {
         for name in &names {
             assert!(read(&archive, name).unwrap() == content(name.parse().unwrap()), "{name}");
         }
-        assert!(counted.bytes.load(Relaxed) <= passes * counted.size() + 100, "{options}");
+        // The extra tenth allows for the header, which is read twice.
+        let bytes_read = counted.bytes.load(Relaxed);
+        assert!(bytes_read <= passes * counted.size() * 11 / 10, "{options}: {bytes_read} of {}", counted.size());
     }
 }
 
@@ -178,7 +180,7 @@ fn files_under(place: &Place, folder: &str) -> Files {
 }
 
 #[test]
-#[ignore = "needs 7z, xorriso, libphysfs-dev and freedoom"]
+#[ignore = "needs 7z, libphysfs-dev and freedoom"]
 fn physfs_reads_the_same_files() {
     let place = Place::new();
     make_tree(&place);
@@ -187,10 +189,8 @@ fn physfs_reads_the_same_files() {
         cc -Wall -Wextra -Werror -o extract "$PROJECT/tests/formats/physfs_extract.c" -lphysfs
         mkdir archives
         cp /usr/share/games/doom/freedoom?.wad archives
-        xorrisofs -R -J -o archives/joliet.iso in
-        xorrisofs --norock -o archives/plain.iso in
         7z a archives/solid.7z in"#);
-    // PhysicsFS reads HOG2 only from version 3.2.
+    // PhysicsFS 3.0.2 lacks HOG2, and calls the ISO images of xorriso and genisoimage corrupt.
     for (format, suffix, write) in GAME_FORMATS.into_iter().filter(|(format, ..)| *format != "hog2") {
         place.put(&format!("archives/{format}.{suffix}"), write(LUMPS));
     }

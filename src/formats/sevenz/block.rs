@@ -42,10 +42,16 @@ impl Coding for BlockCoding {
     }
 
     fn stored_at(&self) -> Option<u64> {
-        let block = &self.contents.header.blocks[self.block];
-        let is_stored = block.coders.iter().all(|coder| coder.encoder_method_id() == EncoderMethod::ID_COPY);
+        let header = &self.contents.header;
+        let block = &header.blocks[self.block];
+        if !block.coders.iter().all(|coder| coder.encoder_method_id() == EncoderMethod::ID_COPY) {
+            return None;
+        }
+        // Only a stream that is one whole file may be read in place.
+        let first_file = header.files.get(header.stream_map.block_first_file_index[self.block])?;
         let packed = self.packed_range().ok()?;
-        (is_stored && packed.end - packed.start == block.get_unpack_size()).then_some(packed.start)
+        let size = block.get_unpack_size();
+        (first_file.size == size && packed.end - packed.start == size).then_some(packed.start)
     }
 }
 
