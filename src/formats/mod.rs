@@ -47,8 +47,7 @@ pub use recognition::{Recognised, is_usual_suffix, is_usual_suffix_of, open, rec
 pub use verbatim::Verbatim;
 
 use crate::name::{self, Case, Query};
-use crate::os::Output;
-use crate::os::{Kind, Times};
+use crate::os::{Kind, Output, Times};
 use crate::source::{Bytes, Source};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -76,7 +75,7 @@ impl Entry {
     }
 }
 
-/// Is given each name of a directory, with its entry.
+/// A function that is called with each name of a directory and its entry.
 pub type Visit<'a> = &'a mut dyn FnMut(&[u8], &Entry) -> Result<()>;
 
 /// The two steps of [`Archive::prefetch`]. The second reads what the first has fetched.
@@ -147,6 +146,11 @@ pub trait Archive: Send + Sync {
     /// A value that tells its content from any other, if the format has one at hand.
     fn identity(&self) -> Option<[u8; 16]> {
         None
+    }
+
+    /// The [identity](Self::identity) of the tree in `folder`, which is empty for the root.
+    fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
+        if folder.is_empty() { self.identity() } else { None }
     }
 
     /// How many bytes a file takes up in the archive.
@@ -241,18 +245,22 @@ impl dyn Archive + '_ {
     pub fn walk(&self, mut visit: impl FnMut(&[u8], Result<&Entry>) -> Result<bool>) -> Result<()> {
         let mut pending = vec![(Vec::new(), self.entry(b"")?)];
         while let Some((path, entry)) = pending.pop() {
-            if !(path.is_empty() || visit(&path, Ok(&entry))?) || entry.kind != Kind::Directory {
+            let is_root = path.is_empty();
+            let may_enter = is_root || visit(&path, Ok(&entry))?;
+            if !may_enter || entry.kind != Kind::Directory {
                 continue;
             }
             let mut children = Vec::new();
             let listed = self.list(&entry, &mut |name, child| {
-                if path.len() + name.len() + usize::from(!path.is_empty()) > name::MAX_PATH {
+                let child_path = name::join(&path, name).into_owned();
+                if child_path.len() > name::MAX_PATH {
                     return Err(Error::damaged(self.source().name(), "a path is longer than 4,095 bytes"));
                 }
-                children.push((name::join(&path, name).into_owned(), *child));
+                children.push((child_path, *child));
                 Ok(())
             });
-            children.sort_unstable_by(|a, b| b.0.cmp(&a.0));
+            // They are taken from the end, so the first name goes last.
+            children.sort_unstable_by(|(one, _), (other, _)| other.cmp(one));
             pending.append(&mut children);
             if let Err(error) = listed {
                 visit(&path, Err(error))?;
