@@ -98,6 +98,45 @@ static void keeps_names_inside_a_mount(void) {
     FAILS(PHYSFS_exists("m/.."), PHYSFS_ERR_BAD_FILENAME);
 }
 
+static void follows_links_only_inside_an_archive(void) {
+    CHECK(PHYSFS_mount("links.zip", NULL, 0));
+    CHECK(digest("inner") != 0);
+    FAILS(PHYSFS_openRead("outer"), PHYSFS_ERR_SYMLINK_FORBIDDEN);
+    char **names = PHYSFS_enumerateFiles("");
+    CHECK(strcmp(names[0], "inner") == 0);
+    CHECK(strcmp(names[1], "locked") == 0);
+    CHECK(names[2] == NULL);
+    PHYSFS_freeList(names);
+}
+
+static void *open_for_writing(PHYSFS_Io *io, const char *name, int writes, int *claimed) {
+    CHECK(writes);
+    return toy_open(io, name, 0, claimed);
+}
+
+/* Whatever is written goes to the end of the archive. */
+static PHYSFS_Io *append_to_archive(void *archive, const char *path) {
+    PHYSFS_Io *io = ((PHYSFS_Io *)archive)->duplicate(archive);
+    (void)path;
+    CHECK(io->seek(io, (PHYSFS_uint64)io->length(io)));
+    return io;
+}
+
+static void writes_through_an_archiver(void) {
+    static char bytes[ROOM];
+    PHYSFS_Archiver archiver = toy_archiver;
+    archiver.openArchive = open_for_writing;
+    archiver.openWrite = append_to_archive;
+    CHECK(PHYSFS_registerArchiver(&archiver));
+    CHECK(PHYSFS_setWriteDir("own.other"));
+    PHYSFS_File *file = PHYSFS_openWrite("a");
+    CHECK(PHYSFS_writeBytes(file, " and more", 9) == 9);
+    CHECK(PHYSFS_close(file));
+    FAILS(PHYSFS_delete("a"), PHYSFS_ERR_READ_ONLY);
+    read_real("own.other", bytes);
+    CHECK(strcmp(bytes, "TOY!under another extension and more") == 0);
+}
+
 static void loses_nothing(void) {
     static char bytes[ROOM];
     FAILS(PHYSFS_setWriteDir("own.toy"), PHYSFS_ERR_UNSUPPORTED);
@@ -193,12 +232,19 @@ static void follows_no_link_that_is_swapped_in(void) {
 
 int main(void) {
     static void (*const cases[])(void) = {
-        reads_tre_and_sets_a_root,       refuses_damaged_bytes,
-        keeps_names_inside_a_mount,      loses_nothing,
-        needs_no_descriptor_for_a_member, holds_no_lock_during_a_callback,
-        shares_a_stream_between_threads, lets_an_archiver_take_the_tre_extension,
-        follows_no_link_that_is_swapped_in, releases_memory_once,
+        reads_tre_and_sets_a_root,
+        refuses_damaged_bytes,
         decodes_surrogate_pairs,
+        releases_memory_once,
+        keeps_names_inside_a_mount,
+        follows_links_only_inside_an_archive,
+        writes_through_an_archiver,
+        loses_nothing,
+        needs_no_descriptor_for_a_member,
+        holds_no_lock_during_a_callback,
+        shares_a_stream_between_threads,
+        lets_an_archiver_take_the_tre_extension,
+        follows_no_link_that_is_swapped_in,
     };
     FAILS(PHYSFS_openRead("a"), PHYSFS_ERR_NOT_INITIALIZED);
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {

@@ -76,3 +76,6 @@ write_directory(".", archives)
 
 write_directory("secret", {"locked": b"behind a password"})
 subprocess.run(["zip", "-q", "-P", "sesame", "../locked.zip", "locked"], cwd="secret", check=True)
+Path("secret/inner").symlink_to("locked")
+Path("secret/outer").symlink_to("../outside/a")
+subprocess.run(["zip", "-qy", "../links.zip", "locked", "inner", "outer"], cwd="secret", check=True)

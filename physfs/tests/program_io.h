@@ -134,12 +134,16 @@ static void toy_close(void *archive) {
 }
 
 static const PHYSFS_Archiver toy_archiver = {
-    0,          {"TOY", "One file", "", "", 1},
-    toy_open,   toy_enumerate,
-    toy_open_read, toy_open_write,
-    toy_open_write, toy_change,
-    toy_change, toy_stat,
-    toy_close,
+    .info = {"TOY", "One file", "", "", 1},
+    .openArchive = toy_open,
+    .enumerate = toy_enumerate,
+    .openRead = toy_open_read,
+    .openWrite = toy_open_write,
+    .openAppend = toy_open_write,
+    .remove = toy_change,
+    .mkdir = toy_change,
+    .stat = toy_stat,
+    .closeArchive = toy_close,
 };
 
 #endif

@@ -4,9 +4,9 @@
 //! changes the directory during a call.
 
 use crate::error::Context;
-use crate::name::{self, Case};
+use crate::name;
 use crate::stream::Access;
-use crate::{Error, Result, os};
+use crate::{Error, Result, os, vfs};
 use cap_fs_ext::{DirExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 use std::io;
@@ -29,29 +29,16 @@ impl WriteDir {
         if name::has_drive(path) {
             return Err(Error::new(libc::EACCES, path, "a name in a private tree has no drive"));
         }
-        let separated = if dos_paths { name::forward_slashes(path) } else { path.into() };
-        let mut inside = Vec::new();
-        for part in name::components(&separated) {
-            let spelled = if dos_paths { self.existing_spelling(&inside, part) } else { None };
-            inside = name::join(&inside, spelled.as_deref().unwrap_or(part)).into_owned();
-            if inside.len() > name::MAX_PATH {
-                return Err(Error::os(libc::ENAMETOOLONG, path));
-            }
+        if path.len() > name::MAX_PATH {
+            return Err(Error::os(libc::ENAMETOOLONG, path));
         }
-        if inside.is_empty() && !path.is_empty() {
-            inside.push(b'.');
-        }
-        Ok(inside)
-    }
-
-    /// The name in `parent` that differs from `wanted` only in case, unless `wanted` itself is there.
-    fn existing_spelling(&self, parent: &[u8], wanted: &[u8]) -> Option<Vec<u8>> {
-        let parent = self.dir.open_dir(os::path_of(&name::join(b".", parent))).ok()?;
-        if parent.symlink_metadata(os::path_of(wanted)).is_ok() {
-            return None;
-        }
-        let names = parent.entries().ok()?.flatten().map(|entry| entry.file_name().into_encoded_bytes());
-        names.filter(|name| Case::Folded.same(name, wanted)).min()
+        let inside = if dos_paths {
+            vfs::respell(&self.dir, &name::forward_slashes(path))
+        } else {
+            name::components(path).collect::<Vec<_>>().join(&b'/')
+        };
+        let is_root = inside.is_empty() && !path.is_empty();
+        Ok(if is_root { b".".into() } else { inside })
     }
 
     /// What the rest of the process calls a [located](Self::locate) path.

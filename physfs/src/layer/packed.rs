@@ -6,7 +6,7 @@ use crate::error::{Code, Result};
 use crate::name;
 use crate::stream::{Member, Stream};
 use ppfile::formats::{self, Archive, Entry, ReadOptions};
-use ppfile::name::{Case, is_clean};
+use ppfile::name::{Case, is_clean, join};
 use ppfile::os::{Kind, SECOND, Shared};
 use ppfile::source::Source;
 use std::ffi::CString;
@@ -34,7 +34,11 @@ fn find(archive: &dyn Archive, path: &[u8]) -> Result<Entry> {
     if !path.is_empty() && !is_clean(path) {
         return Err(Code::NOT_FOUND);
     }
-    archive.find(path, Case::Exact)?.ok_or(Code::NOT_FOUND)
+    match archive.find(path, Case::Exact) {
+        // A key is needed only to mount an archive or to open a file, so this is a link that leads out.
+        Err(error) if error.errno() == libc::EACCES => Err(Code::LINK_FORBIDDEN),
+        found => found?.ok_or(Code::NOT_FOUND),
+    }
 }
 
 fn open_member(archive: &Arc<dyn Archive>, entry: Entry) -> Result<Box<dyn Stream>> {
@@ -99,8 +103,10 @@ impl Layer for Packed {
 
     fn list(&self, dir: &[u8], _permits_links: bool) -> Result<Vec<CString>> {
         let mut names = Vec::new();
-        self.archive.list(&find(&*self.archive, dir)?, &mut |name, _| {
-            names.push(name::terminated(name)?);
+        self.archive.list(&find(&*self.archive, dir)?, &mut |name, entry| {
+            if entry.kind != Kind::Link || find(&*self.archive, &join(dir, name)).is_ok() {
+                names.push(name::terminated(name)?);
+            }
             Ok(())
         })?;
         Ok(names)
