@@ -25,7 +25,8 @@ static inline int tree_lists(ppTree *tree, const char *path, const char *expecte
     size_t count = 0;
     ppDir *dir = ppf_tree_opendir(tree, path);
     CHECK(dir);
-    for (const char *name; count < 16 && (name = ppf_next_name(dir, NULL));) snprintf(names[count++], 64, "%.63s", name);
+    for (const char *name; count < 16 && (name = ppf_next_name(dir, NULL));)
+        snprintf(names[count++], 64, "%.63s", name);
     CHECK(ppclosedir(dir) == 0);
     qsort(names, count, sizeof names[0], by_name);
     for (size_t index = 0; index < count; index++) {

@@ -1352,14 +1352,11 @@ int ppf_tree_mount_source(struct ppTree *tree,
 int ppf_tree_unmount(struct ppTree *tree, const char *name);
 
 /**
- * Gives the length of the name of the mount that serves `path`, or -1. It stores as much of the name as `snprintf` would.
+ * Stores the name of the mount that serves `path` as `snprintf` would, and gives its whole length, or -1.
  *
  * The name is empty for something that exists without being in a mount, such as a real file of the default tree.
  */
-int64_t ppf_tree_which(struct ppTree *tree,
-                       const char *path,
-                       char *name,
-                       size_t size);
+int64_t ppf_tree_which(struct ppTree *tree, const char *path, char *name, size_t size);
 
 /**
  * `ppfopen` in a tree. A directory gives EISDIR.

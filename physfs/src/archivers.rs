@@ -142,7 +142,7 @@ impl Archivers {
         Err(Code::UNSUPPORTED)
     }
 
-    /// Opens an archive. The program's archiver for its extension is asked first, then ppfile, then the other archivers.
+    /// Opens an archive. The program's archiver for its extension is asked first, then ppfile, then the others.
     pub fn open_source(&self, name: &CStr, source: Arc<dyn Source>) -> Result<Content> {
         let open = || Ok(Box::new(Member::whole(source.clone())?) as Box<dyn Stream>);
         if let Some(content) = self.offer_to_program(name, true, false, &open)? {

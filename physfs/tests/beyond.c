@@ -48,7 +48,7 @@ static unsigned digest(const char *path) {
 }
 
 static void reads_tre_and_sets_a_root(void) {
-    int (*set_root)(const char *, const char *) = (int (*)(const char *, const char *))dlsym(RTLD_DEFAULT, "PHYSFS_setRoot");
+    int (*set_root)(const char *, const char *) = dlsym(RTLD_DEFAULT, "PHYSFS_setRoot");
     CHECK(PHYSFS_mount("two", "loose", 0));
     CHECK(PHYSFS_mount("packed.tre", "packed", 0));
     CHECK(digest("loose/e/a/a") != 0);
@@ -194,7 +194,8 @@ static void shares_a_stream_between_threads(void) {
     CHECK(PHYSFS_mountIo(memory_io(archive, size), "stream", NULL, 0));
     unsigned expected = digest("known");
     CHECK(expected != 0);
-    for (int index = 0; index < 4; index++) CHECK(pthread_create(&threads[index], NULL, read_known_often, &expected) == 0);
+    for (int index = 0; index < 4; index++)
+        CHECK(pthread_create(&threads[index], NULL, read_known_often, &expected) == 0);
     for (int count = 0; count < 200; count++) {
         CHECK(PHYSFS_mount("flat.grp", "elsewhere", 0));
         CHECK(PHYSFS_unmount("flat.grp"));

@@ -152,7 +152,8 @@ static void examine(void) {
     PHYSFS_Stat stat;
     printf("real dir %s", path);
     text(PHYSFS_getRealDir(path));
-    printf("exists %d directory %d link %d\n", PHYSFS_exists(path), PHYSFS_isDirectory(path), PHYSFS_isSymbolicLink(path));
+    printf("exists %d directory %d link %d\n", PHYSFS_exists(path), PHYSFS_isDirectory(path),
+           PHYSFS_isSymbolicLink(path));
     PHYSFS_getLastErrorCode();
     printf("stat %s", path);
     if (!status(PHYSFS_stat(path, &stat))) return;
@@ -234,7 +235,8 @@ static void read_bytes(PHYSFS_File *file, unsigned length) {
     static unsigned char buffer[400000];
     unsigned size = below(3) ? 1 : 3;
     printf("read %u of %u", length / size, size);
-    PHYSFS_sint64 count = size == 1 ? PHYSFS_readBytes(file, buffer, length) : PHYSFS_read(file, buffer, size, length / size);
+    PHYSFS_sint64 count =
+        size == 1 ? PHYSFS_readBytes(file, buffer, length) : PHYSFS_read(file, buffer, size, length / size);
     unsigned digest = 0;
     for (PHYSFS_sint64 at = 0; at < count * size; at++) digest = digest * 31 + buffer[at];
     printf(" digest %u", digest);

@@ -68,7 +68,9 @@ static void convert_text(void) {
 }
 
 static void compare_text(void) {
-    static const char *const words[] = {"", "a", "A", "ab", "B", "_", "Straße", "STRASSE", "É", "é", "ΣΑΣ", "σας"};
+    static const char *const words[] = {
+        "", "a", "A", "ab", "B", "_", "Straße", "STRASSE", "É", "é", "ΣΑΣ", "σας",
+    };
     for (size_t first = 0; first < sizeof words / sizeof *words; first++) {
         for (size_t second = 0; second < sizeof words / sizeof *words; second++) {
             PHYSFS_uint16 narrow[2][16];

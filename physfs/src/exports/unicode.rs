@@ -32,7 +32,7 @@ unsafe fn from_utf8(text: *const c_char) -> impl Iterator<Item = char> {
     })
 }
 
-/// Stores as many whole letters as fit in `size` bytes, and a 0. `encode` gives the number of units that it has written.
+/// Stores as many whole letters as fit in `size` bytes, and a 0. `encode` says how many units it has written.
 unsafe fn store<T: Copy + Default>(
     letters: impl Iterator<Item = char>,
     target: *mut T,

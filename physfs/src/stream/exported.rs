@@ -1,6 +1,6 @@
 //! A stream as a `PHYSFS_Io`, for the program's archivers.
 //!
-//! Each function here is given an `Io` that [`export`] made, or a copy of one, and a buffer of the length that it states.
+//! Each function here is given an `Io` that [`export`] made, and a buffer of the length that it states.
 
 use super::{Stream, buffer_to_fill, buffer_to_read};
 use crate::abi::Io;

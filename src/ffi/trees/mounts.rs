@@ -158,7 +158,7 @@ pub unsafe extern "C" fn ppf_tree_unmount(tree: *mut ppTree, name: *const c_char
     status(|| unsafe { tree_of(tree).unmount(path_of(bytes(name)?)) })
 }
 
-/// Gives the length of the name of the mount that serves `path`, or -1. It stores as much of the name as `snprintf` would.
+/// Stores the name of the mount that serves `path` as `snprintf` would, and gives its whole length, or -1.
 ///
 /// The name is empty for something that exists without being in a mount, such as a real file of the default tree.
 #[unsafe(no_mangle)]
