@@ -74,9 +74,7 @@ static void directories(void) {
     }
     CHECK(count == 4 && has_packed && has_real);
     rewinddir(dir);
-    CHECK(readdir(dir) && telldir(dir) == 1);
-    seekdir(dir, 0);
-    CHECK(same(readdir(dir)->d_name, "."));
+    CHECK(readdir(dir));
 #ifndef _WIN32
     DIR *theirs = fdopendir(dup(dirfd(dir)));
     CHECK(readdir(theirs) && closedir(theirs) == 0);

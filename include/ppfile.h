@@ -899,6 +899,8 @@ struct ppDir *ppopendir(const char *path);
 
 /**
  * `readdir`: the platform's own `struct dirent`, "." and ".." included. It lasts until the next call on `dir`.
+ *
+ * MSVC has no such structure; use `ppf_next_name` there.
  */
 struct dirent *ppreaddir(struct ppDir *dir);
 
@@ -916,6 +918,51 @@ const char *ppf_next_name(struct ppDir *dir, int *is_directory);
  * `closedir`.
  */
 int ppclosedir(struct ppDir *dir);
+
+/**
+ * `chdir`, also into a directory that exists only in an archive. Relative paths then start there.
+ *
+ * On Linux the C library's own calls then find nothing by a relative path. Other systems get an empty real directory.
+ */
+int ppchdir(const char *path);
+
+/**
+ * `getcwd`. If `buffer` is NULL, the result is to be given to `free`.
+ */
+char *ppgetcwd(char *buffer, size_t size);
+
+/**
+ * `realpath`: the absolute path in the merged tree, without links, "." or "..".
+ *
+ * `buffer` has `PATH_MAX` bytes. If it is NULL, the result is to be given to `free`. For a path that any library can
+ * open, see `ppf_real_path`.
+ */
+char *pprealpath(const char *path, char *buffer);
+
+/**
+ * `mkdir`. It also makes the parents that existed only in archives. A packed directory of that name is no obstacle.
+ */
+int ppmkdir(const char *path, unsigned int mode);
+
+/**
+ * `rmdir`. A directory that is only packed gives EROFS.
+ */
+int pprmdir(const char *path);
+
+/**
+ * `unlink`. A file that is only packed gives EROFS.
+ */
+int ppunlink(const char *path);
+
+/**
+ * `remove`. What is only packed gives EROFS.
+ */
+int ppremove(const char *path);
+
+/**
+ * `rename`. `to` may lie in a packed directory, and may hide a packed file. A `from` that is only packed gives EROFS.
+ */
+int pprename(const char *from, const char *to);
 
 /**
  * Describes this thread's last failure: the file, and the cause. It is empty if there has been none.

@@ -1,6 +1,5 @@
 /* C library calls whose names or types differ by platform. */
-#include "../stream/cfile.c"
-#include "../stream/cookie.c"
+#define _GNU_SOURCE
 
 #include <stdint.h>
 #include <string.h>

@@ -1,1 +1,15 @@
-//! POSIX on the merged tree: descriptors, directory streams and the working directory.
+//! POSIX on the merged tree: descriptors, directory streams, the working directory and calls that change names.
+//!
+//! The `pp` calls, the drop-in header and the preload library all end here.
+
+#[cfg(unix)]
+pub mod at;
+pub mod descriptor;
+pub mod listing;
+#[cfg(target_os = "linux")]
+pub mod member_copy;
+pub mod names;
+#[cfg(target_os = "linux")]
+pub mod program;
+pub mod stream;
+pub mod working_directory;

@@ -2,7 +2,7 @@
 
 use super::Served;
 use crate::error::Context;
-use crate::os::{self, Shared};
+use crate::os::{self, Shared, Status};
 use crate::stream::Reader;
 use crate::{Error, Result, name};
 use std::fs::{self, File};
@@ -30,34 +30,62 @@ fn check_disk_allowed(reader: &Reader, path: &[u8]) -> Result<()> {
 
 /// Copies all of the member at `path` into a file that has no name. The reader keeps its position.
 pub fn nameless_copy(reader: &mut Reader, path: &[u8]) -> Result<File> {
-    if !os::NAMELESS_FILES_STAY_IN_MEMORY {
-        check_disk_allowed(reader, path)?;
-    }
+    let status = reader.origin().map(super::info_of).transpose()?.map(|info| info.status);
     let position = reader.position();
     reader.set_position(0);
-    let copy = os::nameless_file(|file| reader.copy_to(file)).about(path);
+    let copy = copy_from_start(reader, path, status.as_ref());
     reader.set_position(position);
     copy
 }
 
+#[cfg(target_os = "linux")]
+fn copy_from_start(reader: &mut Reader, path: &[u8], status: Option<&Status>) -> Result<File> {
+    use crate::posix::member_copy;
+    if reader.size() > member_copy::MOST_IN_MEMORY
+        && check_disk_allowed(reader, path).is_ok()
+        && let Some(copy) = member_copy::on_disk(reader, status)
+    {
+        return copy.about(path);
+    }
+    member_copy::in_memory(reader, b"", status).about(path)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn copy_from_start(reader: &mut Reader, path: &[u8], status: Option<&Status>) -> Result<File> {
+    use std::time::{Duration, UNIX_EPOCH};
+    check_disk_allowed(reader, path)?;
+    let copy = os::nameless_file(|file| {
+        reader.copy_to(file)?;
+        let Some(status) = status else { return Ok(()) };
+        #[cfg(unix)]
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(status.mode & 0o777))?;
+        let moment = |time: i64| UNIX_EPOCH + Duration::from_nanos(time.max(0) as u64);
+        let times = fs::FileTimes::new().set_accessed(moment(status.times.accessed));
+        file.set_times(times.set_modified(moment(status.times.modified)))
+    });
+    copy.about(path)
+}
+
 /// A process's private directory. Its lock tells later processes that it has not been left by a crash.
-struct Nursery {
+struct CopyDirectory {
     dir: PathBuf,
     process: u32,
     lock: Option<File>,
 }
 
-static NURSERY: Shared<Weak<Nursery>> = Shared::new(Weak::new());
+static COPY_DIRECTORY: Shared<Weak<CopyDirectory>> = Shared::new(Weak::new());
 
-impl Nursery {
+impl CopyDirectory {
     fn get() -> std::io::Result<Arc<Self>> {
-        if let Some(nursery) = NURSERY.read(Weak::upgrade).filter(|nursery| nursery.process == std::process::id()) {
-            return Ok(nursery);
+        if let Some(directory) =
+            COPY_DIRECTORY.read(Weak::upgrade).filter(|directory| directory.process == std::process::id())
+        {
+            return Ok(directory);
         }
         static STARTED: AtomicBool = AtomicBool::new(false);
         if !STARTED.swap(true, Relaxed) {
             extern "C" fn at_exit() {
-                NURSERY.read(Weak::upgrade).inspect(|nursery| nursery.remove());
+                COPY_DIRECTORY.read(Weak::upgrade).inspect(|directory| directory.remove());
             }
             os::at_exit(at_exit);
             sweep();
@@ -70,16 +98,16 @@ impl Nursery {
         if lock.try_lock().is_ok() {
             fs::rename(dir.path().join("new"), dir.path().join("lock"))?;
         }
-        let nursery = Arc::new(Self { dir: dir.keep(), process: std::process::id(), lock: Some(lock) });
+        let directory = Arc::new(Self { dir: dir.keep(), process: std::process::id(), lock: Some(lock) });
         // Of two threads that got this far, both use the directory that is removed at exit.
-        let other = NURSERY.write(|known| {
+        let other = COPY_DIRECTORY.write(|known| {
             let other = known.upgrade();
-            if other.as_ref().is_none_or(|other| other.process != nursery.process) {
-                *known = Arc::downgrade(&nursery);
+            if other.as_ref().is_none_or(|other| other.process != directory.process) {
+                *known = Arc::downgrade(&directory);
             }
             other
         });
-        Ok(other.filter(|other| other.is_ours()).unwrap_or(nursery))
+        Ok(other.filter(|other| other.is_ours()).unwrap_or(directory))
     }
 
     /// A child of `fork` leaves its parent's files alone.
@@ -94,7 +122,7 @@ impl Nursery {
     }
 }
 
-impl Drop for Nursery {
+impl Drop for CopyDirectory {
     fn drop(&mut self) {
         self.lock = None;
         self.remove();
@@ -120,7 +148,7 @@ fn sweep() {
 pub struct RealPath {
     path: Vec<u8>,
     /// For a member: the directory of its copy, and the file in memory that the copy links to, if it is a link.
-    copy: Option<(PathBuf, Arc<Nursery>, Option<File>)>,
+    copy: Option<(PathBuf, Arc<CopyDirectory>, Option<File>)>,
 }
 
 impl RealPath {
@@ -136,8 +164,8 @@ impl RealPath {
         if !os::is_plain_name(leaf) {
             return Err(Error::invalid(path, "a real file cannot have this name"));
         }
-        let nursery = Nursery::get().about(path)?;
-        let dir = tempfile::Builder::new().prefix("").tempdir_in(&nursery.dir).about(path)?;
+        let directory = CopyDirectory::get().about(path)?;
+        let dir = tempfile::Builder::new().prefix("").tempdir_in(&directory.dir).about(path)?;
         let target = dir.path().join(os::path_of(leaf));
         let in_memory = match reader.member().is_secret() {
             #[cfg(target_os = "linux")]
@@ -152,7 +180,7 @@ impl RealPath {
                 None
             }
         };
-        Ok(Self { path: os::bytes_of(&target).into(), copy: Some((dir.keep(), nursery, in_memory)) })
+        Ok(Self { path: os::bytes_of(&target).into(), copy: Some((dir.keep(), directory, in_memory)) })
     }
 
     /// The path.
@@ -163,7 +191,7 @@ impl RealPath {
 
 impl Drop for RealPath {
     fn drop(&mut self) {
-        if let Some((dir, _, _)) = self.copy.as_ref().filter(|(_, nursery, _)| nursery.is_ours()) {
+        if let Some((dir, _, _)) = self.copy.as_ref().filter(|(_, directory, _)| directory.is_ours()) {
             let _ = fs::remove_dir_all(dir);
         }
     }

@@ -1,0 +1,41 @@
+/* FILE streams, and the working directory. libppfile.so has these whole. */
+
+FILE *ppf_libc_freopen(const char *path, const char *mode, FILE *file);
+int ppf_libc_fileno(FILE *file);
+int ppf_libc_fchdir(int directory);
+
+FILE *fopen(const char *path, const char *mode) {
+    return may_ask(path) ? ppf_open_stdio(path, mode) : REAL(fopen)(path, mode);
+}
+
+FILE *fopen64(const char *path, const char *mode) {
+    return may_ask(path) ? ppf_open_stdio(path, mode) : REAL(fopen64)(path, mode);
+}
+
+FILE *freopen(const char *path, const char *mode, FILE *file) {
+    return is_active() ? ppf_libc_freopen(path, mode, file) : REAL(freopen)(path, mode, file);
+}
+
+FILE *freopen64(const char *path, const char *mode, FILE *file) {
+    return is_active() ? ppf_libc_freopen(path, mode, file) : REAL(freopen64)(path, mode, file);
+}
+
+/* A member's stream gets a descriptor only when it is asked for one, as std::ifstream does at once. */
+int fileno(FILE *file) {
+    /* ppf_libc_fileno hands a stream that is not ours back to fileno. */
+    static __thread int is_asking;
+    int errno_before = errno;
+    int descriptor = REAL(fileno)(file);
+    if (descriptor >= 0 || is_asking || !is_active()) return descriptor;
+    errno = errno_before;
+    is_asking = 1;
+    descriptor = ppf_libc_fileno(file);
+    is_asking = 0;
+    return descriptor;
+}
+
+int fileno_unlocked(FILE *file) { return fileno(file); }
+
+int chdir(const char *path) { return path && is_active() ? ppchdir(path) : REAL(chdir)(path); }
+
+int fchdir(int directory) { return is_active() ? ppf_libc_fchdir(directory) : REAL(fchdir)(directory); }

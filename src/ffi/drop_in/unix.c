@@ -1,0 +1,15 @@
+/* The calls that ppfile_stdio.h binds on Unix: ppf_libc_open and so on. preload/preload.c builds the same calls again,
+ * under the C library's own names. */
+#include "system.h"
+
+#include "../native.h"
+
+#define DEFINE(name) EXPORT(ppf_libc_##name)
+#define OURS(name) NAME(ppf_libc_##name)
+#define REAL(name) name
+#define IS_ACTIVE() 1
+
+#include "calls.h"
+
+/* Programs that were compiled when a DIR * was not yet the C library's call this. */
+int DEFINE(dirfd)(DIR *dir) { return dirfd(dir); }
