@@ -55,6 +55,32 @@ static void one_archive_serves_a_stem(void) {
     ABSENT("stem/old");
 }
 
+/* An empty ZIP has nothing but its end record. */
+static void usual_suffixes_win_and_downloads_do_not_count(void) {
+    static const char empty_zip[22] = "PK\5\6";
+    make_archive("kept.bak", "a", "backup", NULL);
+    HOLDS("kept/a", "backup");
+    put_bytes("kept.zip", empty_zip, sizeof empty_zip);
+    ABSENT("kept/a");
+    put("half.part", "PK\3\4 and then the download stopped, long before the end of the archive");
+    ABSENT("half/a");
+    copy("half.part", "half.zip");
+    FAILS(ppfopen("half/a", "rb"), NULL, EIO);
+}
+
+static void a_packed_directory_blocks_no_file(void) {
+    const char *names[] = {"for-w", "for-a", "for-wx"};
+    for (int i = 0; i < 3; i++) {
+        char archive[32];
+        snprintf(archive, sizeof archive, "%s.tre", names[i]);
+        make_archive(archive, "a", "a", NULL);
+        ppFile *file = ppfopen(names[i], names[i] + strlen("for-"));
+        CHECK(file);
+        CHECK(ppfclose(file) == 0);
+        HOLDS(names[i], "");
+    }
+}
+
 static void spellings(void) {
     char here[512], path[1024];
     make_archive("game.tre", "maps/one", "1", "top", "t", NULL);
@@ -140,6 +166,8 @@ int main(void) {
     status_sees_the_same_tree();
     deeper_archives_come_first();
     one_archive_serves_a_stem();
+    usual_suffixes_win_and_downloads_do_not_count();
+    a_packed_directory_blocks_no_file();
     spellings();
     writing_never_loses_packed_content();
     damage_is_not_absence();

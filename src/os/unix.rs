@@ -238,9 +238,15 @@ pub fn executable() -> io::Result<Vec<u8>> {
     }
 }
 
-/// Whether the environment is the user's to set: not so in a set-user-ID or set-group-ID program.
+/// Whether the environment is the user's to set: not so in a program that is set-user-ID, or has capabilities.
 pub fn trusts_environment() -> bool {
     use rustix::process::{getegid, geteuid, getgid, getuid};
+    // The kernel's flag stays set after such a program has made its IDs equal.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    // SAFETY: the call only reads what the kernel gave the process at its start.
+    if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
+        return false;
+    }
     getuid() == geteuid() && getgid() == getegid()
 }
 

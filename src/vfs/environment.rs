@@ -16,8 +16,6 @@ const SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
 
 /// Applies all that is set. What cannot be applied is passed over, and shows in the trace.
 pub fn configure(tree: &Tree) {
-    let is_trusted = os::trusts_environment();
-    let value = |name: &str| std::env::var_os(name).filter(|_| is_trusted).unwrap_or_default().into_encoded_bytes();
     let is_on = |name: &str| !matches!(&value(name)[..], b"" | b"0");
     let is_traced = is_on("PPFILE_TRACE");
     let report = |name: &str, outcome: Result<()>| {
@@ -32,11 +30,11 @@ pub fn configure(tree: &Tree) {
     if is_on("PPFILE_NAME_ENCODING") {
         report("PPFILE_NAME_ENCODING", set_name_encoding(tree, &value("PPFILE_NAME_ENCODING")));
     }
-    for entry in parse_list(&value("PPFILE_KEY_FILE")) {
-        report("PPFILE_KEY_FILE", add_key(tree, &entry.join(&b'=')));
+    for file in files_in("PPFILE_KEY_FILE") {
+        report("PPFILE_KEY_FILE", add_key(tree, &file));
     }
-    for entry in parse_list(&value("PPFILE_PASSWORD_FILE")) {
-        report("PPFILE_PASSWORD_FILE", add_passwords(tree, &entry.join(&b'=')));
+    for file in files_in("PPFILE_PASSWORD_FILE") {
+        report("PPFILE_PASSWORD_FILE", add_passwords(tree, &file));
     }
     report("the appended archive", mount_appended(tree));
     for entry in parse_list(&value("PPFILE_MOUNT")) {
@@ -46,6 +44,21 @@ pub fn configure(tree: &Tree) {
         tree.seal(true);
     }
     tree.is_traced.store(is_traced, Relaxed);
+}
+
+/// A variable's value. It is empty if it is not set, or if the program runs with more rights than its user has.
+fn value(name: &str) -> Vec<u8> {
+    std::env::var_os(name).filter(|_| os::trusts_environment()).unwrap_or_default().into_encoded_bytes()
+}
+
+/// The paths in a variable that holds a list of files.
+fn files_in(name: &str) -> Vec<Vec<u8>> {
+    parse_list(&value(name)).iter().map(|parts| parts.join(&b'=')).collect()
+}
+
+/// The files of keys and passwords that the environment names. No tool should pack or overwrite them.
+pub fn secret_files() -> Vec<Vec<u8>> {
+    [files_in("PPFILE_KEY_FILE"), files_in("PPFILE_PASSWORD_FILE")].concat()
 }
 
 /// Splits a list into entries, and each entry at its `=` signs. Except on Windows, `\` quotes the next character.

@@ -13,7 +13,10 @@ pub type PathBuffer = SmallVec<[u8; 256]>;
 /// Adds `part` to `path`, with a slash between them where both have something.
 #[inline]
 pub fn append(path: &mut PathBuffer, part: &[u8]) {
-    if !part.is_empty() && !path.is_empty() && !path.ends_with(b"/") {
+    if part.is_empty() {
+        return;
+    }
+    if path.last().is_some_and(|&last| last != b'/') {
         path.push(b'/');
     }
     path.extend_from_slice(part);
@@ -48,20 +51,22 @@ impl Below {
         Self { prefix: None, from: path.len(), depth: 0 }
     }
 
-    /// Adds it to `buffer`. `path` is that of the directory.
+    /// Writes the path that `leaf` has in a layer that starts at its folder `root`. `path` is that of the directory.
     #[inline]
-    pub fn append_to(&self, buffer: &mut PathBuffer, path: &[u8]) {
+    pub fn write_path(&self, buffer: &mut PathBuffer, root: &[u8], path: &[u8], leaf: &[u8]) {
+        append(buffer, root);
         if let Some(prefix) = &self.prefix {
             append(buffer, prefix);
         }
         let own = &path[self.from..];
         append(buffer, own.strip_prefix(b"/").unwrap_or(own));
+        append(buffer, leaf);
     }
 
     /// The same place, for a directory that is now known as `new_path`.
     fn moved(&self, old_path: &[u8], new_path: &[u8]) -> Self {
         let mut whole = PathBuffer::new();
-        self.append_to(&mut whole, old_path);
+        self.write_path(&mut whole, b"", old_path, b"");
         Self { prefix: Some(whole[..].into()), from: new_path.len(), depth: self.depth }
     }
 }

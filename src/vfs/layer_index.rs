@@ -1,6 +1,6 @@
 //! Which of a directory's many mounted archives have a name, so that a lookup need not visit each.
 
-use super::layer::{Layer, PathBuffer, Supply, append};
+use super::layer::{Layer, PathBuffer, Supply};
 use super::names::HashIndex;
 use crate::Error;
 use crate::name::{self, Case};
@@ -52,8 +52,7 @@ impl LayerIndex {
         let provider = slot.peek()?.provider.as_ref().ok()?.as_ref()?;
         let archive = &provider.archive.archive;
         let mut inner = PathBuffer::new();
-        append(&mut inner, &provider.root);
-        below.append_to(&mut inner, path);
+        below.write_path(&mut inner, &provider.root, path, b"");
         // A folder that is spelled otherwise is not found here, and its layer stays among the others.
         let folder = archive.find(&inner, case).ok()?.filter(|entry| entry.kind == Kind::Directory)?;
         let mut count = 0;

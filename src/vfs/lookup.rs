@@ -2,6 +2,7 @@
 
 use super::context::{Context, Step, Stop};
 use super::directory::Directory;
+use super::hint::Hint;
 use super::layer::{Below, Layer, PathBuffer, Rank, Supply, append};
 use super::mounts::Mounted;
 use super::open_archive::{Folder, OpenArchive};
@@ -68,6 +69,7 @@ pub struct Lookup<'a> {
     /// The name. It is empty to ask for the directory itself.
     pub leaf: &'a [u8],
     pub visitor: Visitor<'a>,
+    pub hint: Option<&'a Hint<'a>>,
     /// Whether the caller has tried the real file already.
     pub has_tried_real: bool,
     /// Is set when a file stands where the path needs a directory.
@@ -102,8 +104,7 @@ impl Lookup<'_> {
             #[cfg(feature = "private")]
             Supply::Confined(root, below) => {
                 let mut path = PathBuffer::new();
-                below.append_to(&mut path, &self.directory.path);
-                append(&mut path, self.leaf);
+                below.write_path(&mut path, b"", &self.directory.path, self.leaf);
                 if self.leaf.is_empty() {
                     append(&mut path, b".");
                 }
@@ -209,22 +210,22 @@ impl Lookup<'_> {
             Ok(None) => return Ok(Outcome::Missed),
             Err(error) => return Err(error.clone().into()),
         };
+        let case = self.context.case();
         let mut path = PathBuffer::new();
-        append(&mut path, &provider.root);
-        below.append_to(&mut path, &self.directory.path);
-        append(&mut path, self.leaf);
-        self.ask_archive(&provider.archive, &path, self.leaf.is_empty(), rank)
+        let query = match self.hint.filter(|hint| hint.is_for(below)) {
+            Some(hint) => Query { path: hint.path, hash: hint.hash, case },
+            None => {
+                below.write_path(&mut path, &provider.root, &self.directory.path, self.leaf);
+                Query::new(&path, case)
+            }
+        };
+        self.ask_archive(&provider.archive, query, rank)
     }
 
     /// An archive's own members come before those of the archives in it, as real files come before archives.
-    fn ask_archive(
-        &mut self,
-        archive: &Arc<OpenArchive>,
-        path: &[u8],
-        wants_directory: bool,
-        rank: Rank,
-    ) -> Step<Outcome> {
-        let query = Query::new(path, self.context.case());
+    fn ask_archive(&mut self, archive: &Arc<OpenArchive>, query: Query, rank: Rank) -> Step<Outcome> {
+        let path = query.path;
+        let wants_directory = self.leaf.is_empty();
         let mut entry = archive.archive.look_up(&query)?;
         if entry.is_none() && !path.is_ascii() {
             entry = find_respelled(archive, path, query.case)?;
@@ -240,8 +241,7 @@ impl Lookup<'_> {
         }
         self.offer(Candidate::Passed(archive, path), rank)?;
         if !path.is_empty()
-            && let outcome @ (Outcome::Taken | Outcome::Deleted) =
-                self.ask_inner_archives(archive, path, wants_directory, rank)?
+            && let outcome @ (Outcome::Taken | Outcome::Deleted) = self.ask_inner_archives(archive, path, rank)?
         {
             return Ok(outcome);
         }
@@ -249,13 +249,7 @@ impl Lookup<'_> {
     }
 
     #[inline(never)]
-    fn ask_inner_archives(
-        &mut self,
-        outer: &OpenArchive,
-        path: &[u8],
-        wants_directory: bool,
-        rank: Rank,
-    ) -> Step<Outcome> {
+    fn ask_inner_archives(&mut self, outer: &OpenArchive, path: &[u8], rank: Rank) -> Step<Outcome> {
         if self.context.settings.is_private {
             return Ok(Outcome::Missed);
         }
@@ -264,7 +258,7 @@ impl Lookup<'_> {
         for (provider, depth) in &folder.providers {
             let mut inner = PathBuffer::from_slice(&provider.root);
             name::components(path).skip(*depth).for_each(|part| append(&mut inner, part));
-            match self.ask_archive(&provider.archive, &inner, wants_directory, rank)? {
+            match self.ask_archive(&provider.archive, Query::new(&inner, self.context.case()), rank)? {
                 Outcome::Missed => {}
                 outcome => return Ok(outcome),
             }

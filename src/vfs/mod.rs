@@ -20,6 +20,7 @@ mod open_archive;
 mod confined;
 mod context;
 mod directory;
+mod hint;
 mod layer;
 mod layer_index;
 mod lookup;
@@ -48,6 +49,7 @@ pub use absolute::absolute_file;
 #[cfg(feature = "private")]
 pub(crate) use confined::respell;
 pub use describing::{Found, Info, Layer, Place, info_of};
+pub use environment::secret_files;
 pub use listing::DirEntry;
 pub use member_source::member_source;
 pub use mounts::{Content, Mount, Position};

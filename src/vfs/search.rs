@@ -3,9 +3,9 @@
 use super::context::{Context, Settings, Step, Stop};
 use super::directory::Directory;
 use super::freshness::{Check, Reach};
-use super::layer::{PathBuffer, Rank, Supply, append};
+use super::hint::Hint;
+use super::layer::{PathBuffer, Rank, Supply};
 use super::lookup::{Candidate, Lookup, Outcome, Visitor, Whence};
-use super::open_archive::OpenArchive;
 use super::real_directory::RealDirectory;
 use super::snapshot::Snapshot;
 use super::tree::Tree;
@@ -92,11 +92,12 @@ impl Tree {
             return Ok(());
         }
         if is_walkable {
-            let hint = known.as_deref().and_then(|directory| Hint::new(directory, leaf));
+            let mut buffer = PathBuffer::new();
+            let hint = known.as_deref().and_then(|directory| Hint::new(directory, leaf, &mut buffer));
             let resolve = |context: &Context, directory: &Arc<Directory>, snapshot: &Snapshot| {
-                search.resolve(context, directory, snapshot)
+                search.resolve(context, directory, snapshot, hint.as_ref())
             };
-            let found = self.in_directory(snapshot, known.as_ref(), hint, (&typed, path), resolve)?;
+            let found = self.in_directory(snapshot, known.as_ref(), hint.as_ref(), (&typed, path), resolve)?;
             // Without a working directory, only the system can say what a relative path means.
             if found == Some(true) || (found.is_none() && search.try_as_typed()?) {
                 return Ok(());
@@ -114,16 +115,20 @@ impl Tree {
         &self,
         mut snapshot: Arc<Snapshot>,
         mut known: Option<&Arc<Directory>>,
-        hint: Option<Hint>,
+        hint: Option<&Hint>,
         (typed, path): (&[u8], &[u8]),
         mut work: impl FnMut(&Context, &Arc<Directory>, &Snapshot) -> Step<R>,
     ) -> Result<Option<R>> {
         let is_relative = !snapshot.settings.is_private && !os::is_absolute(typed);
-        Hint::prefetch(&hint, Prefetch::Slot);
+        if let Some(hint) = hint {
+            hint.prefetch(Prefetch::Slot);
+        }
         if let Some(renewed) = self.catch_up(&snapshot) {
             (snapshot, known) = (renewed, None);
         }
-        Hint::prefetch(&hint, Prefetch::Record);
+        if let Some(hint) = hint {
+            hint.prefetch(Prefetch::Record);
+        }
         if !snapshot.settings.is_private
             && let Some(renewed) = self.confirm_start(&snapshot, is_relative)
         {
@@ -183,36 +188,6 @@ fn may_be_real(snapshot: &Snapshot, known: Option<&Directory>, typed: &[u8], lea
     }
 }
 
-/// The archive that a search will most likely ask, and the hash that it will ask for.
-pub struct Hint<'a> {
-    archive: &'a OpenArchive,
-    hash: u64,
-}
-
-impl<'a> Hint<'a> {
-    /// Picks the first archive on the way that has been found.
-    #[inline]
-    fn new(directory: &'a Directory, leaf: &[u8]) -> Option<Self> {
-        let (provider, below) = directory.layers.iter().take(4).find_map(|layer| match &layer.supply {
-            Supply::Packed { slot, below, .. } => Some((slot.peek()?.provider.as_ref().ok()?.as_ref()?, below)),
-            _ => None,
-        })?;
-        let mut path = PathBuffer::new();
-        append(&mut path, &provider.root);
-        below.append_to(&mut path, &directory.path);
-        append(&mut path, leaf);
-        Some(Self { archive: &provider.archive, hash: name::folded_hash(&path) })
-    }
-
-    /// Overlaps the archive's cache misses with the system calls that check freshness.
-    #[inline]
-    fn prefetch(hint: &Option<Self>, step: Prefetch) {
-        if let Some(hint) = hint {
-            hint.archive.archive.prefetch(hint.hash, step);
-        }
-    }
-}
-
 struct Search<'a> {
     path: &'a [u8],
     leaf: &'a [u8],
@@ -241,7 +216,13 @@ impl Search<'_> {
 
     /// Looks the leaf up in `directory`. Says whether the visitor took something.
     #[inline]
-    fn resolve(&mut self, context: &Context, directory: &Arc<Directory>, snapshot: &Snapshot) -> Step<bool> {
+    fn resolve(
+        &mut self,
+        context: &Context,
+        directory: &Arc<Directory>,
+        snapshot: &Snapshot,
+        hint: Option<&Hint>,
+    ) -> Step<bool> {
         if directory.is_past_synthetic && self.try_as_typed()? {
             return Ok(true);
         }
@@ -251,7 +232,7 @@ impl Search<'_> {
             && directory.links == 0
             && (context.case() == Case::Exact || cfg!(windows))
             && memchr::memmem::find(self.path, b"..").is_none();
-        match self.look_up(context, directory, self.leaf, has_tried_real)? {
+        match self.look_up(context, directory, self.leaf, has_tried_real, hint)? {
             Outcome::Taken => Ok(true),
             outcome => self.resolve_further(outcome, context, directory, snapshot),
         }
@@ -264,8 +245,10 @@ impl Search<'_> {
         directory: &Directory,
         leaf: &[u8],
         has_tried_real: bool,
+        hint: Option<&Hint>,
     ) -> Step<Outcome> {
-        let mut lookup = Lookup { context, directory, leaf, visitor: self.visitor, has_tried_real, is_blocked: false };
+        let mut lookup =
+            Lookup { context, directory, leaf, visitor: self.visitor, hint, has_tried_real, is_blocked: false };
         let outcome = lookup.run()?;
         self.is_blocked = lookup.is_blocked;
         Ok(outcome)
@@ -304,7 +287,7 @@ impl Search<'_> {
                     leaf = Cow::Borrowed(b"");
                 }
             }
-            outcome = self.look_up(context, &directory, &leaf, false)?;
+            outcome = self.look_up(context, &directory, &leaf, false, None)?;
         }
     }
 }

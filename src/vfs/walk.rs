@@ -143,8 +143,15 @@ pub fn exists(directory: &Directory, context: &Context) -> Step<(bool, bool)> {
         Candidate::Member(..) | Candidate::TowardsMount(_) => Ok(true),
         Candidate::Passed(..) => Ok(false),
     };
-    let mut lookup =
-        Lookup { context, directory, leaf: b"", visitor: &mut is_there, has_tried_real: false, is_blocked: false };
+    let mut lookup = Lookup {
+        context,
+        directory,
+        leaf: b"",
+        visitor: &mut is_there,
+        hint: None,
+        has_tried_real: false,
+        is_blocked: false,
+    };
     let outcome = lookup.run()?;
     Ok((matches!(outcome, Outcome::Taken), lookup.is_blocked))
 }
