@@ -196,3 +196,25 @@ pub(crate) fn at_exit(work: extern "C" fn()) {
     // SAFETY: `work` is a plain function of this library.
     unsafe { libc::atexit(work) };
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn status(kind: Kind, changed: i64, modified: i64) -> Status {
+        let times = Times { changed, accessed: 0, modified };
+        Status { id: (1, 1), kind, size: 4096, mode: 0, owner: 0, links: 1, times }
+    }
+
+    #[test]
+    fn the_root_of_a_fat_volume_never_settles() {
+        assert!(!status(Kind::Directory, 0, 0).settled_at(1000 * SECOND));
+        assert!(status(Kind::Directory, SECOND, SECOND).settled_at(1000 * SECOND));
+    }
+
+    #[test]
+    fn a_file_without_a_change_time_settles_by_its_modification_time() {
+        assert!(!status(Kind::File, 0, 998 * SECOND).settled_at(1000 * SECOND));
+        assert!(status(Kind::File, 0, 996 * SECOND).settled_at(1000 * SECOND));
+    }
+}

@@ -64,15 +64,28 @@ use crate::stream::{Access, Reader};
 use once_cell::race::OnceBox;
 use std::sync::Arc;
 
+static DEFAULT: OnceBox<Tree> = OnceBox::new();
+
 /// The process's own tree. It is set up from the environment when it is first used.
 #[inline]
 pub fn default_tree() -> &'static Tree {
-    static DEFAULT: OnceBox<Tree> = OnceBox::new();
     DEFAULT.get_or_init(|| {
         let tree = Tree::over_real_files();
         environment::configure(&tree);
         Box::new(tree)
     })
+}
+
+/// Whether the default tree is in use and sealed. It allocates nothing, so a signal handler can ask.
+pub fn is_sealed() -> bool {
+    DEFAULT.get().is_some_and(Tree::is_sealed)
+}
+
+/// [`Tree::changed`] on the default tree. One that is not in use yet has nothing to learn.
+pub fn changed(path: &[u8]) {
+    if let Some(tree) = DEFAULT.get() {
+        tree.changed(path);
+    }
 }
 
 /// Defines functions that call the method of the same name on the default tree.
@@ -103,7 +116,6 @@ on_default_tree! {
 
     fn create_with<R>(path: &[u8], access: Access, open: impl FnMut(&[u8]) -> Result<R>) -> Result<R>;
     fn real_for_writing(path: &[u8]) -> Result<Vec<u8>>;
-    fn changed(path: &[u8]);
 
     fn mount(path: &[u8], dir: &[u8]) -> Result<()>;
     fn mount_source(source: Arc<dyn Source>, dir: &[u8]) -> Result<()>;
@@ -115,6 +127,5 @@ on_default_tree! {
     fn dos_paths() -> bool;
     fn set_dos_paths(on: bool);
     fn seal(is_sealed: bool);
-    fn is_sealed() -> bool;
     fn refresh();
 }

@@ -244,15 +244,16 @@ impl Draft {
             Supply::Packed { slot, below, .. } if below.depth == 0 => {
                 let finding = slot.examine(context);
                 watches.add_all(&finding.watches);
-                finding.provider.as_ref().ok()?.as_ref().map(|provider| &provider.archive)
+                finding.provider.as_ref().ok()?.as_ref()
             }
             _ => None,
         });
         let Some(own) = archives.next().flatten() else { return Ok(()) };
-        let Some(patch) = own.archive.patch() else { return Ok(()) };
+        let Some(patch) = own.archive.archive.patch() else { return Ok(()) };
         let mut wrong_base = None;
         for lower in archives.flatten() {
-            match lower.archive.patch().map(|lower| lower.result).or_else(|| lower.archive.identity()) {
+            let archive = &lower.archive.archive;
+            match archive.patch().map(|lower| lower.result).or_else(|| archive.identity_of_folder(&lower.root)) {
                 Some(identity) if identity == patch.base => return Ok(()),
                 Some(_) => wrong_base = wrong_base.or(Some(lower)),
                 None => {}
@@ -262,8 +263,8 @@ impl Draft {
         let cause = format!(
             "this patch lies over the wrong base: it was made for {}, and {} holds something else",
             patch.base_name,
-            Shown(wrong_base.name())
+            Shown(wrong_base.archive.name())
         );
-        Err(Error::invalid(own.name(), cause))
+        Err(Error::invalid(own.archive.name(), cause))
     }
 }
