@@ -19,6 +19,7 @@ static void holds_only_what_is_mounted(void) {
     ppTree *tree = ppf_tree_new();
     TREE_REFUSES(tree, "real.txt", ENOENT);
     TREE_REFUSES(tree, "base/a", ENOENT);
+    CHECK(tree_lists(tree, "/", ". .."));
 
     mount_in_front(tree, "base.tre", NULL);
     TREE_HOLDS(tree, "a", "base a");
@@ -156,6 +157,9 @@ static void writes_only_to_the_write_directory(ppTree *tree) {
     write_text(tree, "slots/one/game.sav", "ab", " second");
     write_text(tree, "slots/one/game.sav", "r+b", "F");
     HOLDS("saves/slots/one/game.sav", "First second");
+    ppFile *appending = ppf_tree_fopen(tree, "slots/one/game.sav", "ab");
+    CHECK(ppftell(appending) == 12);
+    CHECK(ppfclose(appending) == 0);
     FAILS(ppf_tree_fopen(tree, "slots/one/game.sav", "wbx"), NULL, EEXIST);
     FAILS(ppf_tree_fopen(tree, "absent", "r+b"), NULL, ENOENT);
     FAILS(ppf_tree_mkdir(tree, "slots/one/game.sav"), -1, EEXIST);

@@ -51,6 +51,17 @@ def pak(files: Files) -> bytes:
     return b"PACK" + struct.pack("<II", offset, len(index)) + b"".join(files.values()) + index
 
 
+def write_locked_zip() -> None:
+    """zip salts the member at random, and one salt in 256 lets a wrong password pass the format's check."""
+    while True:
+        Path("locked.zip").unlink(missing_ok=True)
+        subprocess.run(["zip", "-q", "-P", "sesame", "../locked.zip", "locked"], cwd="secret", check=True)
+        try:
+            zipfile.ZipFile("locked.zip").open("locked", pwd=b"wrong")
+        except RuntimeError:
+            return
+
+
 inner = {"inner.zip": zipped(some_files(), zipfile.ZIP_DEFLATED)}
 write_directory("one", some_files() | inner)
 write_directory("two", some_files(["a", "b.txt", "d", "m"]) | {"e/a/a": b"deep"})
@@ -75,7 +86,7 @@ archives = {
 write_directory(".", archives)
 
 write_directory("secret", {"locked": b"behind a password"})
-subprocess.run(["zip", "-q", "-P", "sesame", "../locked.zip", "locked"], cwd="secret", check=True)
+write_locked_zip()
 Path("secret/inner").symlink_to("locked")
 Path("secret/outer").symlink_to("../outside/a")
 subprocess.run(["zip", "-qy", "../links.zip", "locked", "inner", "outer"], cwd="secret", check=True)

@@ -49,7 +49,7 @@ impl WriteDir {
     pub fn open_file(&self, path: &Path, access: Access) -> io::Result<std::fs::File> {
         let mut options = OpenOptions::new();
         // Without `nonblock`, a FIFO of that name would make the call wait.
-        options.read(true).write(true).nonblock(true);
+        options.read(true).write(true).nonblock(cfg!(unix));
         match access {
             Access::Read | Access::Update => &mut options,
             Access::Append => options.create(true).append(true),

@@ -1,6 +1,7 @@
 //! Reading and writing in a tree. The `unsafe` blocks use the caller's tree, strings and structures.
 
 use super::{ppTree, tree_of};
+use crate::error::Context;
 use crate::ffi::boundary::{bytes, c_str, call, null_argument, status};
 use crate::ffi::directories::{self, ppDir};
 use crate::ffi::handle::{Handle, ppFile};
@@ -15,12 +16,20 @@ use crate::vfs::Served;
 use crate::{Result, Tree};
 use libc::FILE;
 use std::ffi::{CStr, c_char, c_int};
+use std::io::{Seek, SeekFrom};
 use std::ptr::{null, null_mut};
 
 fn open(tree: &Tree, path: &[u8], letters: &CStr) -> Result<Opened> {
     let served = match parse_mode(path, letters)?.access {
         Access::Read => tree.resolver().open(path)?,
-        access => Served::Real(tree.open_for_writing(path_of(path), access)?),
+        access => {
+            let mut file = tree.open_for_writing(path_of(path), access)?;
+            // `fopen` starts "a" at the end, where `fdopen` need not move.
+            if access == Access::Append && !letters.to_bytes().contains(&b'+') {
+                file.seek(SeekFrom::End(0)).about(path)?;
+            }
+            Served::Real(file)
+        }
     };
     Ok(match served {
         Served::Real(file) => Served::Real(cfile::from_file(file, letters).map_err(|error| error.or_of(path))?),
