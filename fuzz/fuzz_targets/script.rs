@@ -9,6 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if ppfile::name::is_component(name) {
         let mut yaml = Vec::new();
         script::write_yaml([Ok((name.to_vec(), bytes.to_vec()))].into_iter(), false, &mut yaml).unwrap();
-        assert_eq!(formats::open(&ppfile_fuzz::source(&yaml), &Default::default()).unwrap().entry(name).unwrap().size, bytes.len() as u64);
+        let archive = formats::open(&ppfile_fuzz::source(&yaml), &Default::default()).unwrap();
+        assert_eq!(archive.entry(name).unwrap().size, bytes.len() as u64);
     }
 });

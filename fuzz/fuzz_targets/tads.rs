@@ -1,22 +1,21 @@
 #![no_main]
 
 use ppfile::formats::tads::{Bundle, Edit, Piece};
-use ppfile::resources::{Options, ResourceSet};
+use ppfile::source::Replacement;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     ppfile_fuzz::exercise(bytes);
-    let game = ppfile_fuzz::file("game", bytes);
-    let Ok(ResourceSet::Tads(set)) = ResourceSet::open(&game, &Options::default()) else { return };
-    let _ = (set.game_info(b"Desc"), set.cover_art());
-    for name in (0..16).map_while(|index| set.name_at(index)) {
-        let _ = set.lookup(name.to_bytes()).and_then(|found| found.read(1 << 20));
-    }
-    // Whatever we write, we can read.
-    let open = || Bundle::open(&ppfile::vfs::source(&game).unwrap()).unwrap().unwrap();
-    if let Ok(mut edit) = Edit::of(open()) {
-        edit.insert(b"new", false, Piece::Bytes(b"x".into())).unwrap();
-        if edit.write().is_ok() {
-            assert!(open().resources.iter().any(|resource| resource.name == b"new"));
-        }
-    }
+    ppfile_fuzz::exercise_game(bytes);
+    what_we_write_we_can_read(&ppfile_fuzz::file("game", bytes));
 });
+
+fn what_we_write_we_can_read(path: &[u8]) {
+    let open = || Bundle::open(&ppfile::vfs::source(path)?);
+    let Ok(Some(bundle)) = open() else { return };
+    let Ok(mut edit) = Edit::of(bundle) else { return };
+    edit.insert(b"new", false, Piece::Bytes(b"x".into())).unwrap();
+    if edit.write(Replacement::new(path).unwrap()).is_ok() {
+        let edited = open().unwrap().unwrap();
+        assert!(edited.resources.iter().any(|resource| resource.name == b"new"));
+    }
+}
