@@ -8,12 +8,13 @@ pub mod codec;
 pub mod custom;
 pub mod encoding;
 mod fields;
-#[cfg(any(feature = "tads", feature = "script"))]
-mod flat;
 #[cfg(feature = "games")]
 mod games;
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod huge_vec;
+#[cfg(any(feature = "zip", feature = "sevenz"))]
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
+mod identities;
 #[cfg(feature = "iso")]
 mod iso;
 #[cfg(any(feature = "sevenz", feature = "tar"))]

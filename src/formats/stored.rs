@@ -89,7 +89,14 @@ impl Builder {
         // Where the room cannot be had, `add` reports it.
         let _ = items.try_reserve_exact(expected);
         Self {
-            archive: Stored { format, source: source.clone(), catalog, items, properties: Vec::new() },
+            archive: Stored {
+                format,
+                source: source.clone(),
+                content: source.clone(),
+                catalog,
+                items,
+                properties: Vec::new(),
+            },
             name_bytes: 0,
         }
     }
@@ -167,12 +174,16 @@ pub fn has_signature(source: &dyn Source, offset: u64, signature: &[u8]) -> Resu
     Ok(offset + len <= source.size() && source.read_vec(offset, len)? == signature)
 }
 
-struct Stored {
-    format: &'static str,
-    source: Arc<dyn Source>,
-    catalog: Catalog,
-    items: Vec<Item>,
-    properties: Vec<(String, String)>,
+/// The archive itself. A format that needs more than a [`Builder`] offers fills in its own catalog.
+pub struct Stored {
+    pub format: &'static str,
+    pub source: Arc<dyn Source>,
+    /// Where the files' bytes are: the source itself, a part of it, or what was decoded from it.
+    pub content: Arc<dyn Source>,
+    /// Its item numbers are places in `items`.
+    pub catalog: Catalog,
+    pub items: Vec<Item>,
+    pub properties: Vec<(String, String)>,
 }
 
 impl Stored {
@@ -221,7 +232,8 @@ impl Archive for Stored {
         let archive = self.source.name();
         let error = match self.item(file.id).map(|item| &item.content) {
             Some(&Content::File { start, size }) => {
-                return Ok(Box::new(Verbatim(Slice::new(self.source.clone(), start, size)?)));
+                let bytes = Slice::new(self.content.clone(), start, size)?;
+                return Ok(Box::new(Verbatim(if self.source.is_secret() { bytes.secret() } else { bytes })));
             }
             Some(&Content::Unsupported { cause, .. }) => Error::new(libc::ENOTSUP, archive, cause),
             Some(Content::Link(_)) => Error::invalid(archive, "not a file"),

@@ -1,11 +1,12 @@
 //! 7z, tar and ISO 9660, which hold trees of files with their modes, times and links.
 
-use crate::common::{Files, files, open, read, read_all, reader, says};
+use crate::common::{Files, Place, files, open, read, read_all, reader, says};
 use crate::{error_of, fixture, listing, open_with, with_passwords};
 use ppfile::formats::ReadOptions;
+use ppfile::formats::tre::Identity;
 use ppfile::os::SECOND;
 
-pub const FIXTURES: [&str; 6] =
+const FIXTURES: [&str; 6] =
     ["solid.7z", "separate.7z", "secret-files.7z", "secret-names.7z", "gnu.tar", "rock-ridge.iso"];
 
 /// What each of the fixtures holds.
@@ -93,4 +94,26 @@ fn a_directory_that_holds_itself_is_damage() {
     let extent = memchr::memmem::find(&bytes, b"ROOMS").unwrap() - EXTENT_BEFORE_NAME;
     bytes.copy_within(ROOT_EXTENT..ROOT_EXTENT + 4, extent);
     says(&error_of(open(&bytes)).to_string(), &["form a loop"]);
+}
+
+#[test]
+fn ppak_extracts_and_converts_each_of_them() {
+    for name in ["solid.7z", "gnu.tar", "rock-ridge.iso"] {
+        let place = Place::new();
+        place.put(name, fixture(name));
+        place.ok(&format!("ppak extract {name} out; test -x out/run; ppak pack converted.tre {name}"));
+        assert_eq!(place.members("converted.tre"), expected_files(), "{name}");
+        for (path, content) in expected_files() {
+            assert_eq!(place.get(&format!("out/{path}")), content, "{name}: {path}");
+        }
+    }
+}
+
+#[test]
+fn a_7z_has_the_identity_of_its_files() {
+    let mut identity = Identity::default();
+    for (path, content) in expected_files() {
+        identity.add_file(path.as_bytes(), content.len() as u64, crc32fast::hash(&content));
+    }
+    assert_eq!(open(&fixture("solid.7z")).unwrap().identity(), Some(identity.finish()));
 }

@@ -11,7 +11,7 @@ pub use writer::write_yaml;
 
 use super::Recognised;
 use super::catalog::Catalog;
-use super::flat::Flat;
+use super::stored::{Item, Stored};
 use crate::formats::ReadOptions;
 use crate::source::{Bytes, MemorySource, Source};
 use crate::{Error, Result};
@@ -47,10 +47,10 @@ pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Rec
     let mut items = Vec::new();
     for (name, place) in &assets.files {
         catalog.add(name, false, items.len());
-        items.push(place.start as u64..place.end as u64);
+        items.push(Item::file(place.start as u64, place.len() as u64));
     }
     catalog.check_complete()?;
-    Ok(Some(Arc::new(Flat {
+    Ok(Some(Arc::new(Stored {
         format: "script",
         source: source.clone(),
         content: Arc::new(MemorySource::new(source.name(), Bytes::new(assets.bytes))),

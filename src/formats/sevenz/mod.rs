@@ -6,6 +6,7 @@ mod header;
 mod keys;
 
 use super::catalog::Catalog;
+use super::identities::Identities;
 use super::large_stack::on_large_stack;
 use super::seekable::{Cache, Secrecy, Stream};
 use super::stored::{check_entry_count, has_signature};
@@ -50,6 +51,7 @@ struct SevenZ {
     cache: Arc<Cache>,
     /// Set once a password has decrypted a file.
     has_right_password: OnceBool,
+    identities: Identities,
 }
 
 pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
@@ -81,6 +83,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
         streams: header.blocks.iter().map(|_| OnceBox::new()).collect(),
         cache: Cache::new(options),
         has_right_password: OnceBool::new(),
+        identities: Identities::default(),
         contents: Arc::new(Contents { source: source.clone(), header, keys: Keys::new(options.passwords.clone()) }),
     })))
 }
@@ -255,6 +258,16 @@ impl Archive for SevenZ {
 
     fn permissions(&self, entry: &Entry) -> Result<Option<u32>> {
         Ok(self.file(entry.id).and_then(unix_mode).map(|mode| mode & 0o7777))
+    }
+
+    fn identity(&self) -> Option<[u8; 16]> {
+        self.identity_of_folder(b"")
+    }
+
+    fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
+        // An empty file has no checksum on record, and the CRC-32 of nothing is 0.
+        let checksum_of = |entry: &Entry| if entry.size == 0 { Some(0) } else { checksum(self.file(entry.id)?) };
+        self.identities.of_folder(self, folder, checksum_of)
     }
 
     /// As in 7-Zip's own listing, the first file of a block is charged with all of it.

@@ -9,7 +9,7 @@ pub use edit::{Edit, Piece};
 
 use super::Recognised;
 use super::catalog::Catalog;
-use super::flat::Flat;
+use super::stored::{Item, Stored};
 use crate::formats::ReadOptions;
 use crate::source::{Slice, Source};
 use crate::{Error, Result};
@@ -134,14 +134,14 @@ pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Rec
         match &resource.payload {
             Payload::Stored(place) => {
                 catalog.add(&resource.name, false, items.len());
-                items.push(place.clone());
+                items.push(Item::file(place.start, place.end - place.start));
             }
             Payload::Link(_) => catalog.skip(&resource.name, "a debug build's link to a local file"),
         }
     }
     catalog.check_complete()?;
     let kind = if bundle.is_game { "game" } else { "resource file" };
-    Ok(Some(Arc::new(Flat {
+    Ok(Some(Arc::new(Stored {
         format: if bundle.generation == Generation::Tads2 { "tads2" } else { "tads3" },
         source: source.clone(),
         content: bundle.source,
