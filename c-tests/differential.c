@@ -1,147 +1,211 @@
-/* Random calls on a loose file through libc and on a member through ppfile must agree in every result, flag and errno. */
-#include "check.h"
+/* Random calls on a loose file through libc and on a member through ppfile must agree in every result, flag and errno.
+ * With BRIDGE, the member is a FILE from ppf_open_stdio. */
+/* test-flags: -UBRIDGE */
+/* test-flags: -DBRIDGE */
+#include "make_zip.h"
 
-enum { LARGE = (1 << 20) + 70001, STEPS = 400 };
+#ifdef BRIDGE
+typedef FILE Stream;
+#define OPEN ppf_open_stdio
+#define OURS(call) call
+#define GETC_UNLOCKED getc
+#else
+typedef ppFile Stream;
+#define OPEN ppfopen
+#define OURS(call) pp##call
+#define GETC_UNLOCKED (ppfgetc_unlocked) /* the function, not the macro */
+#endif
 
-struct pair {
-    FILE *theirs;
-    ppFile *ours;
-    uint64_t random;
-    long size;
-    /* C leaves most calls unspecified while a byte that was not in the file is pushed back. */
-    int pushed;
-};
+#ifdef _WIN32
+enum { ON_WINDOWS = 1 };
+#else
+enum { ON_WINDOWS = 0 };
+#endif
 
-static const char *context;
-static unsigned seed, step, action;
+#define COUNT(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
+
+enum { STEPS = 400, SEEDS = 4 };
+
+static FILE *theirs;
+static Stream *ours;
+static long file_size;
+static uint64_t random_state;
+/* C leaves most calls unspecified while a byte that was not in the file is pushed back. */
+static int has_pushed_back;
+
+/* For the message of a failure. */
+static char our_path[64];
+static unsigned seed, step;
+
+static void compare(const char *call, long got, int our_errno, long expected, int their_errno) {
+    if (got == expected && our_errno == their_errno) return;
+    printf("%s, seed %u, step %u: %s gave %ld (errno %d), not %ld (errno %d)\n", our_path, seed, step, call, got, our_errno,
+           expected, their_errno);
+    exit(1);
+}
 
 /* Both calls give the same result and leave the same errno. */
-#define AGREE(type, their_call, our_call)                                                                      \
-    do {                                                                                                       \
-        errno = 0;                                                                                             \
-        type expected = (their_call);                                                                          \
-        int their_errno = errno;                                                                               \
-        errno = 0;                                                                                             \
-        type got = (our_call);                                                                                 \
-        if (got != expected || errno != their_errno) {                                                         \
-            printf("%s, seed %u, step %u, action %u: %s gave %ld (errno %d), not %ld (errno %d)\n", context, seed, step,  \
-                   action, #our_call, (long)got, errno, (long)expected, their_errno);                                  \
-            exit(1);                                                                                           \
-        }                                                                                                      \
+#define AGREE(their_call, our_call)                             \
+    do {                                                        \
+        errno = 0;                                              \
+        long expected = (long)(their_call);                     \
+        int their_errno = errno;                                \
+        errno = 0;                                              \
+        long got = (long)(our_call);                            \
+        compare(#our_call, got, errno, expected, their_errno);  \
     } while (0)
 
-static uint32_t below(struct pair *pair, uint32_t limit) { return random_below(&pair->random, limit); }
+static uint32_t below(uint32_t limit) { return random_below(&random_state, limit); }
 
 /* Mostly near a block's edge or an end of the file. */
-static long offset_in(struct pair *pair) {
-    long nudge = (long)below(pair, 9) - 4;
-    switch (below(pair, 4)) {
+static long random_offset(void) {
+    long nudge = (long)below(9) - 4;
+    switch (below(4)) {
     case 0: return nudge;
-    case 1: return pair->size + nudge;
-    case 2: return (long)below(pair, (uint32_t)pair->size / 4096 + 2) * 4096 + nudge;
-    default: return (long)below(pair, (uint32_t)pair->size + 100);
+    case 1: return file_size + nudge;
+    case 2: return (long)below((uint32_t)file_size / 4096 + 2) * 4096 + nudge;
+    default: return (long)below((uint32_t)file_size + 100);
     }
 }
 
-static void read_some(struct pair *pair) {
-    static unsigned char theirs[300000], ours[300000];
+static void read_some(void) {
+    static unsigned char their_bytes[300000], our_bytes[300000];
     static const uint32_t limits[] = {3, 40, 5000, 70000, 300000};
-    size_t size = below(pair, 3) ? 1 : below(pair, 9), count = below(pair, limits[below(pair, 5)]) / (size ? size : 1), whole = 0;
-    AGREE(size_t, whole = fread(theirs, size, count, pair->theirs), ppfread(ours, size, count, pair->ours));
-    CHECK(memcmp(theirs, ours, whole * size) == 0);
-    if (size && count) pair->pushed = 0;
+    size_t size = below(3) ? 1 : below(9);
+    size_t count = below(limits[below(COUNT(limits))]) / (size ? size : 1);
+    size_t elements = 0;
+    AGREE(elements = fread(their_bytes, size, count, theirs), OURS(fread)(our_bytes, size, count, ours));
+    CHECK(memcmp(their_bytes, our_bytes, elements * size) == 0);
+    if (size && count) has_pushed_back = 0;
 }
 
-static void read_line(struct pair *pair) {
-    char theirs[300] = "?", ours[300] = "?";
-    int size = 2 + (int)below(pair, 298);
-    AGREE(int, !fgets(theirs, size, pair->theirs), !ppfgets(ours, size, pair->ours));
-    CHECK(memcmp(theirs, ours, sizeof ours) == 0);
+static void read_byte(void) {
+    AGREE(fgetc(theirs), OURS(fgetc)(ours));
+    has_pushed_back = 0;
+}
+
+static void read_byte_unlocked(void) {
+    AGREE(fgetc(theirs), GETC_UNLOCKED(ours));
+    has_pushed_back = 0;
+}
+
+static void read_line(void) {
+    char their_line[300] = "?", our_line[300] = "?";
+    int size = 2 + (int)below(298);
+    AGREE(fgets(their_line, size, theirs) != NULL, OURS(fgets)(our_line, size, ours) != NULL);
+    CHECK(memcmp(their_line, our_line, sizeof our_line) == 0);
+    has_pushed_back = 0;
+}
+
+static void read_allocated_line(void) {
 #ifndef _WIN32
     char *their_line = NULL, *our_line = NULL;
     size_t their_room = 0, our_room = 0;
     long length = 0;
-    AGREE(long, length = getline(&their_line, &their_room, pair->theirs), ppgetline(&our_line, &our_room, pair->ours));
-    CHECK(length < 0 || memcmp(their_line, our_line, (size_t)length + 1) == 0);
+    /* After an error, getline reads nothing. */
+    if (has_pushed_back) read_byte();
+    AGREE(length = getline(&their_line, &their_room, theirs), OURS(getline)(&our_line, &our_room, ours));
+    if (length >= 0) CHECK(memcmp(their_line, our_line, (size_t)length + 1) == 0);
     free(their_line);
     free(our_line);
 #endif
-    pair->pushed = 0;
 }
 
-static void scan(struct pair *pair) {
+static void scan(void) {
     static const char *formats[] = {"%79s %99[^\n]\n", "%99[a-m]%99s", " %3c%2c", "%*d %99s", "x%99s", "%*[^9]%99s"};
-    const char *format = formats[below(pair, 6)];
-    char theirs[2][100] = {"", ""}, ours[2][100] = {"", ""};
-    AGREE(int, fscanf(pair->theirs, format, theirs[0], theirs[1]), ppfscanf(pair->ours, format, ours[0], ours[1]));
-    CHECK(memcmp(theirs, ours, sizeof ours) == 0);
+    const char *format = formats[below(COUNT(formats))];
+    char their_words[2][100] = {"", ""}, our_words[2][100] = {"", ""};
+    if (has_pushed_back) return;
+    AGREE(fscanf(theirs, format, their_words[0], their_words[1]), OURS(fscanf)(ours, format, our_words[0], our_words[1]));
+    CHECK(memcmp(their_words, our_words, sizeof our_words) == 0);
 }
 
-static void seek(struct pair *pair) {
-    long target = offset_in(pair), here = ftell(pair->theirs);
-    int whence = (int[]){SEEK_SET, SEEK_CUR, SEEK_END}[below(pair, 3)];
-    long offset = target - (whence == SEEK_CUR ? here : whence == SEEK_END ? pair->size : 0);
-#ifdef _WIN32
-    if (target < 0) return; /* which clears the flags there */
-#endif
-    if (target < 0 && pair->pushed) return;
-    AGREE(int, fseek(pair->theirs, offset, whence), ppfseek(pair->ours, offset, whence));
-    pair->pushed = 0;
+static void seek(void) {
+    static const int whences[] = {SEEK_SET, SEEK_CUR, SEEK_END};
+    const long origins[] = {0, ftell(theirs), file_size};
+    long target = random_offset();
+    uint32_t kind = below(COUNT(whences));
+    /* On Windows even a seek that fails clears the flags. */
+    if (target < 0 && (has_pushed_back || ON_WINDOWS)) return;
+    long offset = target - origins[kind];
+    AGREE(fseek(theirs, offset, whences[kind]), OURS(fseek)(ours, offset, whences[kind]));
+    has_pushed_back = 0;
 }
 
-static void push_back(struct pair *pair) {
-    int byte = below(pair, 8) ? (int)below(pair, 256) : EOF;
-    if (pair->pushed || ftell(pair->theirs) <= 0) return;
-#ifdef _WIN32 /* whose ftell is right only if a byte has just been read */
-    AGREE(int, fgetc(pair->theirs), ppfgetc(pair->ours));
-    if (feof(pair->theirs)) return;
-#endif
-    AGREE(int, ungetc(byte, pair->theirs), ppungetc(byte, pair->ours));
-    pair->pushed = byte != EOF;
+static void push_back(void) {
+    int byte = below(8) ? (int)below(256) : EOF;
+    if (has_pushed_back || ftell(theirs) <= 0) return;
+    if (ON_WINDOWS) {
+        /* Its ftell is right only if a byte has just been read. */
+        read_byte();
+        if (feof(theirs)) return;
+    }
+    AGREE(ungetc(byte, theirs), OURS(ungetc)(byte, ours));
+    has_pushed_back = byte != EOF;
 }
 
-static void write_to(struct pair *pair) {
-    switch (below(pair, 4)) {
-    case 0: AGREE(int, fputc('x', pair->theirs), ppfputc('x', pair->ours)); break;
-    case 1: AGREE(size_t, fwrite("xy", 1, 2, pair->theirs), ppfwrite("xy", 1, 2, pair->ours)); break;
-    case 2: AGREE(int, fputs("xy", pair->theirs), ppfputs("xy", pair->ours)); break;
-    default: AGREE(int, fprintf(pair->theirs, "%d", 1), ppfprintf(pair->ours, "%d", 1));
+static void clear_flags(void) {
+    clearerr(theirs);
+    OURS(clearerr)(ours);
+}
+
+static void return_to_a_position(void) {
+    fpos_t their_position, our_position;
+    AGREE(fgetpos(theirs, &their_position), OURS(fgetpos)(ours, &our_position));
+    read_some();
+    AGREE(fsetpos(theirs, &their_position), OURS(fsetpos)(ours, &our_position));
+    /* Wine's fsetpos leaves the end-of-file flag set. */
+    if (ON_WINDOWS) clear_flags();
+    has_pushed_back = 0;
+}
+
+/* The Windows runtime loses its place after a write to, or a flush of, a stream that is being read. */
+static void try_to_write(void) {
+    if (has_pushed_back || ON_WINDOWS) return;
+    switch (below(4)) {
+    case 0: AGREE(fputc('x', theirs), OURS(fputc)('x', ours)); break;
+    case 1: AGREE(fwrite("xy", 1, 2, theirs), OURS(fwrite)("xy", 1, 2, ours)); break;
+    case 2: AGREE(fputs("xy", theirs), OURS(fputs)("xy", ours)); break;
+    default: AGREE(fprintf(theirs, "%d", 1), OURS(fprintf)(ours, "%d", 1));
     }
 }
 
-static void return_to_a_position(struct pair *pair) {
-    fpos_t theirs, ours;
-    AGREE(int, fgetpos(pair->theirs, &theirs), ppfgetpos(pair->ours, &ours));
-    read_some(pair);
-    AGREE(int, fsetpos(pair->theirs, &theirs), ppfsetpos(pair->ours, &ours));
-#ifdef _WIN32
-    clearerr(pair->theirs), ppclearerr(pair->ours); /* Wine's fsetpos leaves the end-of-file flag set */
-#endif
-    pair->pushed = 0;
+static void flush(void) {
+    if (has_pushed_back || ON_WINDOWS) return;
+    AGREE(fflush(theirs), OURS(fflush)(ours));
 }
 
-static void one_step(struct pair *pair) {
-    switch (action = below(pair, 16)) {
-    case 0: case 1: case 2: read_some(pair); break;
-    case 3: case 4: AGREE(int, fgetc(pair->theirs), ppfgetc(pair->ours)); pair->pushed = 0; break;
-    case 5: AGREE(int, fgetc(pair->theirs), (ppfgetc_unlocked)(pair->ours)); pair->pushed = 0; break;
-    case 6: read_line(pair); break;
-    case 7: case 8: case 9: seek(pair); break;
-    case 10: push_back(pair); break;
-    case 11: return_to_a_position(pair); break;
-    case 12: if (!pair->pushed) scan(pair); break;
-    case 13: clearerr(pair->theirs), ppclearerr(pair->ours); break;
-#ifndef _WIN32 /* whose runtime loses its place after these */
-    case 14: if (!pair->pushed) write_to(pair); break;
-    default: if (!pair->pushed) AGREE(int, fflush(pair->theirs), ppfflush(pair->ours));
-#else
-    default: (void)write_to;
-#endif
+static void one_step(void) {
+    static void (*const actions[])(void) = {
+        read_some, read_some, read_some, read_byte, read_byte, read_byte_unlocked,   read_line,   read_allocated_line, scan,
+        seek,      seek,      seek,      push_back, flush,     return_to_a_position, clear_flags, try_to_write,
+    };
+    actions[below(COUNT(actions))]();
+    if (below(100) == 0) {
+        rewind(theirs);
+        OURS(rewind)(ours);
+        has_pushed_back = 0;
     }
-    if (!below(pair, 100)) rewind(pair->theirs), pprewind(pair->ours), pair->pushed = 0;
-    AGREE(long, ftell(pair->theirs), ppftell(pair->ours));
-    AGREE(int, !feof(pair->theirs), !ppfeof(pair->ours));
-    AGREE(int, !ferror(pair->theirs), !ppferror(pair->ours));
+    AGREE(ftell(theirs), OURS(ftell)(ours));
+    AGREE(feof(theirs) != 0, OURS(feof)(ours) != 0);
+    AGREE(ferror(theirs) != 0, OURS(ferror)(ours) != 0);
+}
+
+static void run(const char *dir) {
+    snprintf(our_path, sizeof our_path, "%s/file", dir);
+    theirs = fopen("loose/file", "rb");
+    ours = OPEN(our_path, "rb");
+    CHECK(theirs);
+    CHECK(ours);
+    random_state = ++seed;
+    has_pushed_back = 0;
+    /* A buffer of the program's own changes how the C library seeks. */
+    if (seed % SEEDS == 0) {
+        static char buffer[4096];
+        CHECK(OURS(setvbuf)(ours, buffer, _IOFBF, sizeof buffer) == 0);
+    }
+    for (step = 0; step < STEPS; step++) one_step();
+    AGREE(fclose(theirs), OURS(fclose)(ours));
 }
 
 /* Words, numbers and lines, with stretches of noise that stay stored. */
@@ -149,32 +213,27 @@ static void put_sample(const char *path, long size) {
     static const char letters[] = "abcdefghijklmnopqrstuvwx   \n\n0123456789";
     unsigned char *bytes = malloc((size_t)size + 1);
     uint64_t state = 7;
-    for (long at = 0; at < size; at++)
-        bytes[at] = at / 50000 % 5 == 4 ? random_below(&state, 256) : (uint32_t)letters[random_below(&state, sizeof letters - 1)];
+    for (long at = 0; at < size; at++) {
+        int is_noise = at / 50000 % 5 == 4;
+        bytes[at] = is_noise ? random_below(&state, 256) : (uint32_t)letters[random_below(&state, sizeof letters - 1)];
+    }
     put_bytes(path, bytes, (size_t)size);
     free(bytes);
 }
 
 int main(void) {
-    static const long sizes[] = {0, 1, 700, 32768, 140000, LARGE};
-    static const char *archives[] = {"zstd", "stored", "lz4"};
-    char loose[32], packed[32];
-    for (int i = 0; i < 6; i++) {
-        snprintf(loose, sizeof loose, "loose/%d", i);
-        put_sample(loose, sizes[i]);
-    }
-    pack("zstd.tre", "loose", PPF_PACK_DEFAULT);
-    pack("stored.tre", "loose", PPF_PACK_STORE);
-    pack("lz4.tre", "loose", PPF_PACK_FAST);
-    for (seed = 0; seed < 144; seed++) {
-        snprintf(loose, sizeof loose, "loose/%u", seed % 6);
-        /* The last quarter reads the real file through ppfile too. */
-        snprintf(packed, sizeof packed, "%s/%u", seed < 108 ? archives[seed / 6 % 3] : "loose", seed % 6);
-        struct pair pair = {fopen(loose, "rb"), ppfopen(packed, "rb"), seed, sizes[seed % 6], 0};
-        context = packed;
-        CHECK(pair.theirs && pair.ours);
-        for (step = 0; step < STEPS; step++) one_step(&pair);
-        AGREE(int, fclose(pair.theirs), ppfclose(pair.ours));
+    /* The last is too large for a ZIP member to be decoded as a whole. */
+    static const long sizes[] = {0, 1, 700, 32768, 140000, (2 << 20) + 70001};
+    static const char *dirs[] = {"zstd", "stored", "lz4", "zip_stored", "zip_deflated", "loose"};
+    for (uint32_t i = 0; i < COUNT(sizes); i++) {
+        file_size = sizes[i];
+        put_sample("loose/file", file_size);
+        pack("zstd.tre", "loose", PPF_PACK_DEFAULT);
+        pack("stored.tre", "loose", PPF_PACK_STORE);
+        pack("lz4.tre", "loose", PPF_PACK_FAST);
+        make_zip("zip_stored.zip", "file", "loose/file", ZIP_STORED);
+        make_zip("zip_deflated.zip", "file", "loose/file", ZIP_DEFLATED);
+        for (uint32_t turn = 0; turn < COUNT(dirs) * SEEDS; turn++) run(dirs[turn / SEEDS]);
     }
     return 0;
 }

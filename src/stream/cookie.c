@@ -204,10 +204,11 @@ struct callbacks *ppf_c_callbacks_of(FILE *file) {
     return extension_of(file)->cookie;
 }
 
-/* Lets glibc allocate a buffer of the usual size when it next needs one. */
-static void take_smallest_buffer(FILE *file) {
-    if (file->_IO_buf_base != file->_shortbuf) return;
-    file->_IO_buf_base = file->_IO_buf_end = NULL;
+static void give_usual_buffer(FILE *file) {
+    char *buffer;
+    if (file->_IO_buf_base != file->_shortbuf || !(buffer = malloc(BUFSIZ))) return;
+    file->_IO_buf_base = buffer;
+    file->_IO_buf_end = buffer + BUFSIZ;
     file->_flags &= ~USER_BUFFER;
 }
 
@@ -215,7 +216,7 @@ static void take_smallest_buffer(FILE *file) {
 static void become_ordinary(FILE *file, int descriptor) {
     struct extension *extension = extension_of(file);
     struct callbacks *cookie = extension->cookie;
-    take_smallest_buffer(file);
+    give_usual_buffer(file);
     ppf_c_lend(file, file->_IO_buf_base, 0);
     extension->wide_state[extension->table_index] = &_IO_wfile_jumps;
     *table_of(file) = file->_mode > 0 ? &_IO_wfile_jumps : &_IO_file_jumps;
@@ -262,21 +263,24 @@ static ssize_t read_first_character(struct callbacks *cookie) {
         return -1;
     }
     if (lseek(descriptor, (off_t)length, SEEK_CUR) < 0) return -1;
-    file->_shortbuf[0] = (char)character;
-    ppf_c_lend(file, file->_shortbuf, 0);
+    *file->_IO_buf_base = (char)character;
     return 1;
 }
 
-/* Turns a stream that has not been read yet, if a wide read would start with a character above U+00FF. */
-static void peek_at_first_character(struct callbacks *cookie) {
+/* Turns a stream that has not been read yet, if a wide read would start above U+00FF. Says whether it did. */
+static int peek_at_first_character(struct callbacks *cookie) {
     const char *bytes;
     wchar_t character;
     intptr_t count;
+    int is_turned = 0;
     int errno_before = errno;
-    if (!extension_of(cookie->file)->may_peek || MB_CUR_MAX == 1) return;
+    if (!extension_of(cookie->file)->may_peek || MB_CUR_MAX == 1) return 0;
     count = cookie->lend(cookie, &bytes, 0);
-    if (count > 0 && decode(bytes, (size_t)count, &character) && character > UCHAR_MAX) become_real_copy(cookie);
+    if (count > 0 && decode(bytes, (size_t)count, &character) && character > UCHAR_MAX) {
+        is_turned = become_real_copy(cookie) >= 0;
+    }
     errno = errno_before;
+    return is_turned;
 }
 
 static ssize_t read_narrow_or_wide(void *context, char *into, size_t size) {
@@ -289,11 +293,17 @@ static int seek_narrow_or_wide(void *context, off_t *offset, int whence) {
     FILE *file = cookie->file;
     int is_tell = whence == SEEK_CUR && *offset == 0;
     if (seek_cookie(cookie, offset, whence) < 0) return -1;
-    if (file->_mode < 0 || is_tell) return 0;
+    if (is_tell) {
+        /* glibc overlooks bytes that were pushed back while a stream has no buffer. */
+        if (!file->_IO_buf_base) *offset -= file->_IO_read_end - file->_IO_read_ptr;
+        return 0;
+    }
+    if (file->_mode < 0) return 0;
     if (file->_mode > 0) return become_real_copy(cookie) < 0 ? -1 : 0;
-    /* After ungetwc, glibc would take the buffer that the seek leaves current for one that it must free. */
-    take_smallest_buffer(file);
-    peek_at_first_character(cookie);
+    if (peek_at_first_character(cookie) || file->_IO_buf_base != file->_shortbuf) return 0;
+    /* The seek leaves the buffer current. If ungetwc came next, glibc would take it for one that it must free. */
+    file->_IO_buf_base = file->_IO_buf_end = NULL;
+    file->_flags &= ~USER_BUFFER;
     return 0;
 }
 
