@@ -41,7 +41,9 @@ static inline void put_bytes(const char *path, const void *bytes, size_t size) {
         mkdir(dir, 0777);
     }
     FILE *file = fopen(path, "wb");
-    CHECK(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    CHECK(file);
+    CHECK(fwrite(bytes, 1, size, file) == size);
+    CHECK(fclose(file) == 0);
 }
 
 static inline void put(const char *path, const char *text) { put_bytes(path, text, strlen(text)); }
@@ -49,11 +51,13 @@ static inline void put(const char *path, const char *text) { put_bytes(path, tex
 /* A file's bytes, for the caller to free. */
 static inline unsigned char *slurp(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
-    CHECK(file && fseek(file, 0, SEEK_END) == 0);
+    CHECK(file);
+    CHECK(fseek(file, 0, SEEK_END) == 0);
     *size = (size_t)ftell(file);
     unsigned char *bytes = (unsigned char *)malloc(*size + 1);
     rewind(file);
-    CHECK(fread(bytes, 1, *size, file) == *size && fclose(file) == 0);
+    CHECK(fread(bytes, 1, *size, file) == *size);
+    CHECK(fclose(file) == 0);
     return bytes;
 }
 
@@ -69,7 +73,8 @@ static inline void copy(const char *from, const char *to) {
 static inline void damage(const char *path, long offset, size_t count) {
     size_t size;
     unsigned char *bytes = slurp(path, &size);
-    for (size_t i = 0; i < count; i++) bytes[(offset < 0 ? size + offset : (size_t)offset) + i] ^= 0xff;
+    size_t start = offset < 0 ? size + offset : (size_t)offset;
+    for (size_t i = 0; i < count; i++) bytes[start + i] ^= 0xff;
     put_bytes(path, bytes, size);
     free(bytes);
 }
@@ -77,7 +82,10 @@ static inline void damage(const char *path, long offset, size_t count) {
 /* Whether the rest of `file` is `text`. It is closed. */
 static inline int reads(ppFile *file, const char *text) {
     char bytes[256] = "";
-    return file && ppfread(bytes, 1, sizeof bytes - 1, file) == strlen(text) && ppfclose(file) == 0 && same(bytes, text);
+    if (!file) return 0;
+    size_t size = ppfread(bytes, 1, sizeof bytes - 1, file);
+    if (ppfclose(file) != 0) return 0;
+    return size == strlen(text) && same(bytes, text);
 }
 
 static inline int holds(const char *path, const char *text) { return reads(ppfopen(path, "rb"), text); }
@@ -141,9 +149,16 @@ static inline int lists(const char *path, const char *expected) {
     size_t count = 0;
     ppDir *dir = ppopendir(path);
     if (!dir) return 0;
-    for (struct dirent *entry; count < 32 && (entry = ppreaddir(dir));) snprintf(names[count++], 64, "%.63s", entry->d_name);
+    for (; count < 32; count++) {
+        struct dirent *entry = ppreaddir(dir);
+        if (!entry) break;
+        snprintf(names[count], sizeof names[count], "%.63s", entry->d_name);
+    }
     qsort(names, count, sizeof names[0], by_name);
-    for (size_t i = 0; i < count; i++) strcat(strcat(all, i ? " " : ""), names[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) strcat(all, " ");
+        strcat(all, names[i]);
+    }
     if (!same(all, expected)) printf("%s lists: %s\n", path, all);
     return ppclosedir(dir) == 0 && same(all, expected);
 }

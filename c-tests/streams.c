@@ -5,24 +5,38 @@ static void real_files_take_every_mode(void) {
     char text[16] = "";
     int number = 0;
     ppFile *file = ppfopen("real", "w+b");
-    CHECK(ppsetvbuf(file, NULL, _IOFBF, 512) == 0 && ppfprintf(file, "%s %d %.1f", "one", 2, 3.5) == 9);
-    CHECK(ppfputc('\n', file) == '\n' && ppfwrite("four", 2, 2, file) == 2 && ppfflush(file) == 0 && ppfflush(NULL) == 0);
+    CHECK(ppsetvbuf(file, NULL, _IOFBF, 512) == 0);
+    CHECK(ppfprintf(file, "%s %d %.1f", "one", 2, 3.5) == 9);
+    CHECK(ppfputc('\n', file) == '\n');
+    CHECK(ppfwrite("four", 2, 2, file) == 2);
+    CHECK(ppfflush(file) == 0);
+    CHECK(ppfflush(NULL) == 0);
     pprewind(file);
-    CHECK(ppfscanf(file, "%15s %d", text, &number) == 2 && same(text, "one") && number == 2 && ppfclose(file) == 0);
+    CHECK(ppfscanf(file, "%15s %d", text, &number) == 2);
+    CHECK(same(text, "one"));
+    CHECK(number == 2);
+    CHECK(ppfclose(file) == 0);
     file = ppfopen("real", "r+b");
-    CHECK(ppfputs("ONE", file) >= 0 && ppfclose(file) == 0);
+    CHECK(ppfputs("ONE", file) >= 0);
+    CHECK(ppfclose(file) == 0);
     file = ppfopen("real", "a+b");
-    CHECK(ppfputs("!", file) >= 0 && ppfseeko(file, 0, SEEK_SET) == 0);
+    CHECK(ppfputs("!", file) >= 0);
+    CHECK(ppfseeko(file, 0, SEEK_SET) == 0);
     char *line = NULL;
     size_t room = 0;
-    CHECK(ppgetline(&line, &room, file) == 10 && same(line, "ONE 2 3.5\n") && reads(file, "four!"));
+    CHECK(ppgetline(&line, &room, file) == 10);
+    CHECK(same(line, "ONE 2 3.5\n"));
+    CHECK(reads(file, "four!"));
     free(line);
     FAILS(ppfopen("real", "wx"), NULL, EEXIST);
-    CHECK(holds("real", "ONE 2 3.5\nfour!") && ppfclose(ppfopen("fresh", "wbx")) == 0 && holds("fresh", ""));
+    CHECK(holds("real", "ONE 2 3.5\nfour!"));
+    CHECK(ppfclose(ppfopen("fresh", "wbx")) == 0);
+    CHECK(holds("fresh", ""));
 }
 
 static void bad_arguments_are_errors(void) {
-    char byte, *volatile no_text = NULL;
+    char byte;
+    char *volatile no_text = NULL; /* hidden from the compiler, which would warn */
     ppStat status;
     ppFile *file = ppfopen("data/a", "rb");
     FAILS(ppfopen(NULL, "r"), NULL, EINVAL);
@@ -60,9 +74,19 @@ static void bad_arguments_are_errors(void) {
     FAILS(ppf_mount(NULL, "x"), -1, EINVAL);
     FAILS(ppf_open_stdio(NULL, "r"), NULL, EINVAL);
     FAILS(res_lookup(NULL, "x", NULL), -1, EINVAL);
-    pprewind(NULL), ppclearerr(NULL), ppflockfile(NULL), ppfunlockfile(NULL), ppf_unload(NULL), res_set_close(NULL);
-    CHECK(ppsetvbuf(file, NULL, _IONBF, 0) == 0 && ppsetvbuf(file, NULL, 99, 0) != 0);
-    CHECK(ppfgets(&byte, 1, file) == &byte && byte == 0 && ppfgets(&byte, 0, file) == NULL && reads(file, "first"));
+    FAILS(ppf_length(NULL), -1, EINVAL);
+    pprewind(NULL);
+    ppclearerr(NULL);
+    ppflockfile(NULL);
+    ppfunlockfile(NULL);
+    ppf_unload(NULL);
+    res_set_close(NULL);
+    CHECK(ppsetvbuf(file, NULL, _IONBF, 0) == 0);
+    CHECK(ppsetvbuf(file, NULL, 99, 0) != 0);
+    CHECK(ppfgets(&byte, 1, file) == &byte);
+    CHECK(byte == 0);
+    CHECK(ppfgets(&byte, 0, file) == NULL);
+    CHECK(reads(file, "first"));
 }
 
 int ppf_internal_panic(void);
@@ -74,20 +98,56 @@ static void a_panic_is_a_quiet_failure(void) {
 
 static void many_bytes_can_be_pushed_back(void) {
     ppFile *file = ppfopen("data/a", "rb");
-    CHECK(ppfgetc(file) == 'f' && ppfgetc(file) == 'i' && ppungetc('I', file) == 'I' && ppungetc(256 + 'F', file) == 'F');
-    CHECK(ppftell(file) == 0 && ppungetc('>', file) == '>' && reads(file, ">FIrst"));
+    CHECK(ppfgetc(file) == 'f');
+    CHECK(ppfgetc(file) == 'i');
+    CHECK(ppungetc('I', file) == 'I');
+    CHECK(ppungetc(256 + 'F', file) == 'F');
+    CHECK(ppftell(file) == 0);
+    CHECK(ppungetc('>', file) == '>');
+    CHECK(reads(file, ">FIrst"));
 }
 
 static void reopening_crosses_between_real_and_packed(void) {
     ppFile *file = ppfopen("data/a", "rb");
-    CHECK(ppfgetc(file) == 'f' && ppfreopen("data/b", "rb", file) == file && ppfgetc(file) == 's');
-    CHECK(ppfreopen(NULL, "rb", file) == file && ppfgetc(file) == 's');
-    CHECK(ppfreopen("out", "wb", file) == file && ppfputs("written", file) >= 0);
-    CHECK(ppfreopen("out", "rb", file) == file && ppfgetc(file) == 'w');
-    CHECK(ppfreopen("data/a", "rb", file) == file && ppfgetc(file) == 'f');
+    CHECK(ppfgetc(file) == 'f');
+    CHECK(ppfreopen("data/b", "rb", file) == file);
+    CHECK(ppfgetc(file) == 's');
+    CHECK(ppfreopen(NULL, "rb", file) == file);
+    CHECK(ppfgetc(file) == 's');
+    CHECK(ppfreopen("out", "wb", file) == file);
+    CHECK(ppfputs("written", file) >= 0);
+    CHECK(ppfreopen("out", "rb", file) == file);
+    CHECK(ppfgetc(file) == 'w');
+    CHECK(ppfreopen("data/a", "rb", file) == file);
+    CHECK(ppfgetc(file) == 'f');
     FAILS(ppfreopen("data/absent", "rb", file), NULL, ENOENT);
     FAILS(ppfgetc(file), EOF, EBADF);
     CHECK(ppfclose(file) == 0);
+}
+
+static void the_length_leaves_the_stream_as_it_is(const char *path) {
+    ppFile *file = ppfopen(path, "rb");
+    CHECK(ppfgetc(file) == 'f');
+    CHECK(ppf_length(file) == 5);
+    CHECK(ppftell(file) == 1);
+    while (ppfgetc(file) != EOF) continue;
+    CHECK(ppf_length(file) == 5);
+    CHECK(ppfeof(file));
+    CHECK(ppfclose(file) == 0);
+}
+
+static void the_length_counts_what_is_not_flushed(void) {
+    ppFile *file = ppfopen("growing", "wb");
+    CHECK(ppfputs("first", file) >= 0);
+    CHECK(ppf_length(file) == 5);
+    CHECK(ppfclose(file) == 0);
+#ifndef _WIN32
+    file = ppfopen("/dev/null", "rb");
+    FAILS(ppf_length(file), -1, ESPIPE);
+    CHECK(ppfreopen("data", "rb", file) == file);
+    FAILS(ppf_length(file), -1, EISDIR);
+    CHECK(ppfclose(file) == 0);
+#endif
 }
 
 /* Windows translates line ends and stops at Ctrl-Z; the others do neither. */
@@ -95,18 +155,26 @@ static void text_mode_is_the_c_runtimes(void) {
     char theirs[64], ours[64], bridged[64];
     put("text/lines", "a\r\nb\rc\r\n\r\nd\x1a" "e");
     pack("texts.tre", "text", PPF_PACK_DEFAULT);
-    FILE *loose = fopen("text/lines", "r"), *bridge = ppf_open_stdio("texts/lines", "r");
+    FILE *loose = fopen("text/lines", "r");
+    FILE *bridge = ppf_open_stdio("texts/lines", "r");
     ppFile *packed = ppfopen("texts/lines", "r");
     size_t size = fread(theirs, 1, sizeof theirs, loose);
-    CHECK(ppfread(ours, 1, sizeof ours, packed) == size && memcmp(theirs, ours, size) == 0 && ppfeof(packed));
-    CHECK(fread(bridged, 1, sizeof bridged, bridge) == size && memcmp(theirs, bridged, size) == 0);
-    CHECK(fclose(loose) == 0 && fclose(bridge) == 0 && ppfclose(packed) == 0);
+    CHECK(ppfread(ours, 1, sizeof ours, packed) == size);
+    CHECK(memcmp(theirs, ours, size) == 0);
+    CHECK(ppfeof(packed));
+    CHECK(fread(bridged, 1, sizeof bridged, bridge) == size);
+    CHECK(memcmp(theirs, bridged, size) == 0);
+    CHECK(fclose(loose) == 0);
+    CHECK(fclose(bridge) == 0);
+    CHECK(ppfclose(packed) == 0);
 }
 
 static void names_are_utf8(void) {
     CHECK(mkdir("names", 0777) == 0);
     ppFile *file = ppfopen("names/\xe6\x97\xa5\xc3\xbc.txt", "wb");
-    CHECK(file && ppfputs("day", file) >= 0 && ppfclose(file) == 0);
+    CHECK(file);
+    CHECK(ppfputs("day", file) >= 0);
+    CHECK(ppfclose(file) == 0);
     pack("\xd0\xb6.tre", "names", PPF_PACK_DEFAULT);
     HOLDS("\xd0\xb6/\xe6\x97\xa5\xc3\xbc.txt", "day");
     CHECK(lists("names", ". .. \xe6\x97\xa5\xc3\xbc.txt"));
@@ -118,11 +186,19 @@ static void members_pass_4_gib(const char *path) {
     ppStat status;
     fpos_t position;
     ppFile *file = ppfopen(path, "rb");
-    CHECK(ppstat(path, &status) == 0 && status.size == last + 3);
-    CHECK(ppfseeko(file, 0, SEEK_END) == 0 && ppftello(file) == last + 3 && ppfseek(file, -3, SEEK_CUR) == 0);
-    CHECK(ppfgetpos(file, &position) == 0 && ppfread(text, 1, 4, file) == 3 && same(text, "end"));
+    CHECK(ppstat(path, &status) == 0);
+    CHECK(status.size == last + 3);
+    CHECK(ppfseeko(file, 0, SEEK_END) == 0);
+    CHECK(ppftello(file) == last + 3);
+    CHECK(ppfseek(file, -3, SEEK_CUR) == 0);
+    CHECK(ppfgetpos(file, &position) == 0);
+    CHECK(ppfread(text, 1, 4, file) == 3);
+    CHECK(same(text, "end"));
     if (sizeof(long) == 4) FAILS(ppftell(file), -1, EOVERFLOW);
-    CHECK(ppfseeko(file, 5, SEEK_SET) == 0 && ppfgetc(file) == 0 && ppfsetpos(file, &position) == 0 && reads(file, "end"));
+    CHECK(ppfseeko(file, 5, SEEK_SET) == 0);
+    CHECK(ppfgetc(file) == 0);
+    CHECK(ppfsetpos(file, &position) == 0);
+    CHECK(reads(file, "end"));
 }
 
 int main(int argc, char **argv) {
@@ -133,6 +209,9 @@ int main(int argc, char **argv) {
     a_panic_is_a_quiet_failure();
     many_bytes_can_be_pushed_back();
     reopening_crosses_between_real_and_packed();
+    the_length_counts_what_is_not_flushed();
+    the_length_leaves_the_stream_as_it_is("growing");
+    the_length_leaves_the_stream_as_it_is("data/a");
     text_mode_is_the_c_runtimes();
     names_are_utf8();
     members_pass_4_gib(fixture(argv, "large/zeros"));

@@ -22,7 +22,8 @@ static void *take_bytes(void *file) {
     for (int byte; (byte = ppfgetc((ppFile *)file)) != EOF;) {
         size_t got = ppfread(bytes, 1, 3, (ppFile *)file);
         count += 1 + (long)got;
-        for (total += byte; got > 0; got--) total += bytes[got - 1];
+        total += byte;
+        for (size_t i = 0; i < got; i++) total += bytes[i];
     }
     return NULL;
 }
@@ -32,7 +33,9 @@ static void *seek_and_read(void *file) {
     for (int i = 0; i < 300; i++) {
         long at = (long)random_below(&state, SIZE - 1);
         ppflockfile(file);
-        CHECK(ppfseek(file, at, SEEK_SET) == 0 && ppfgetc_unlocked((ppFile *)file) == pattern((size_t)at) && ppftell(file) == at + 1);
+        CHECK(ppfseek(file, at, SEEK_SET) == 0);
+        CHECK(ppfgetc_unlocked((ppFile *)file) == pattern((size_t)at));
+        CHECK(ppftell(file) == at + 1);
         ppfunlockfile(file);
     }
     return NULL;
@@ -44,7 +47,8 @@ static void a_stream_can_be_shared(const char *path) {
     ppFile *file = ppfopen(path, "rb");
     total = count = 0;
     on_threads(take_bytes, file);
-    CHECK(count == SIZE && total == expected);
+    CHECK(count == SIZE);
+    CHECK(total == expected);
     on_threads(seek_and_read, file);
     CHECK(ppfclose(file) == 0);
 }
@@ -57,20 +61,27 @@ static void *keep_opening(void *unused) {
     while (!stopping) {
         char text[8] = "";
         ppFile *file = ppfopen("data/small", "rb");
-        CHECK(file && ppfgets(text, sizeof text, file) && (same(text, "base") || same(text, "mod")) && ppfclose(file) == 0);
+        CHECK(file);
+        CHECK(ppfgets(text, sizeof text, file));
+        CHECK((same(text, "base") || same(text, "mod")));
+        CHECK(ppfclose(file) == 0);
         ABSENT(absent);
         SAYS(absent); /* each thread has its own message */
     }
     return unused;
 }
 
-static void *readers(void *unused) { return on_threads(keep_opening, NULL), unused; }
+static void *readers(void *unused) {
+    on_threads(keep_opening, NULL);
+    return unused;
+}
 
 static void layers_change_under_readers(void) {
     pthread_t thread;
     make_archive("mod.pak", "small", "mod", NULL);
     ppDir *paused = ppopendir("data");
-    CHECK(ppreaddir(paused) && pthread_create(&thread, NULL, readers, NULL) == 0);
+    CHECK(ppreaddir(paused));
+    CHECK(pthread_create(&thread, NULL, readers, NULL) == 0);
     for (int round = 0; round < 30; round++) {
         CHECK(ppf_mount("mod.pak", "data") == 0);
         HOLDS("data/small", "mod");
@@ -83,12 +94,68 @@ static void layers_change_under_readers(void) {
         /* No lock of another thread's is left held in the child. */
         int status;
         pid_t child = fork();
-        if (child == 0) _exit(!(alarm(20), holds("data/small", "base") && ppf_mount("mod.pak", "m") == 0));
-        CHECK(waitpid(child, &status, 0) == child && status == 0);
+        if (child == 0) {
+            alarm(20);
+            HOLDS("data/small", "base");
+            CHECK(ppf_mount("mod.pak", "m") == 0);
+            _exit(0);
+        }
+        CHECK(waitpid(child, &status, 0) == child);
+        CHECK(status == 0);
 #endif
     }
     stopping = 1;
-    CHECK(pthread_join(thread, NULL) == 0 && ppclosedir(paused) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(ppclosedir(paused) == 0);
+}
+
+static void *keep_logging(void *file) {
+    while (!stopping) {
+        CHECK(ppfputs("a line\n", file) >= 0);
+        count++;
+    }
+    return NULL;
+}
+
+static void rotating_a_log_loses_no_line(void) {
+    pthread_t thread;
+    size_t first_size, second_size;
+    ppFile *file = ppfopen("log1", "ab");
+    stopping = 0;
+    count = 0;
+    CHECK(pthread_create(&thread, NULL, keep_logging, file) == 0);
+    for (int round = 0; round < 200 || count == 0; round++) CHECK(ppfreopen(round % 2 ? "log1" : "log2", "ab", file) == file);
+    stopping = 1;
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(ppfclose(file) == 0);
+    free(slurp("log1", &first_size));
+    free(slurp("log2", &second_size));
+    CHECK(first_size + second_size == (size_t)count * strlen("a line\n"));
+}
+
+static void *keep_rereading(void *file) {
+    while (!stopping) {
+        ppflockfile(file);
+        pprewind(file);
+        CHECK(ppfgetc_unlocked((ppFile *)file) == 'b');
+        ppfunlockfile(file);
+        count++;
+    }
+    return NULL;
+}
+
+static void a_reader_never_sees_the_stream_closed(void) {
+    pthread_t thread;
+    ppFile *file = ppfopen("data/small", "rb");
+    stopping = 0;
+    count = 0;
+    CHECK(pthread_create(&thread, NULL, keep_rereading, file) == 0);
+    for (int round = 0; round < 200 || count == 0; round++) {
+        CHECK(ppfreopen(round % 2 ? "data/small" : "input/small", "rb", file) == file);
+    }
+    stopping = 1;
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(ppfclose(file) == 0);
 }
 
 int main(void) {
@@ -96,9 +163,9 @@ int main(void) {
     put("input/small", "base");
     pack("data.tre", "input", PPF_PACK_DEFAULT);
     a_stream_can_be_shared("data/big");
-#ifndef __SANITIZE_THREAD__ /* a real file has the C library's own lock, which ThreadSanitizer cannot see */
     a_stream_can_be_shared("input/big");
-#endif
     layers_change_under_readers();
+    rotating_a_log_loses_no_line();
+    a_reader_never_sees_the_stream_closed();
     return 0;
 }

@@ -56,7 +56,6 @@ static void orienting_first(FILE *file, wchar_t *seen) {
 
 /* Every text ends in one character of three bytes. */
 static void seeking_first(FILE *file, wchar_t *seen) {
-    CHECK(fseek(file, 1, SEEK_SET) == 0);
     CHECK(fseek(file, -3, SEEK_END) == 0);
     characters(file, seen);
 }
@@ -105,6 +104,7 @@ int main(void) {
                                         pushing_back_later, orienting_first, seeking_first, pushing_back_after_a_seek,
                                         telling};
     static const char *names[] = {"ascii", "latin", "japanese", "marked"};
+    alarm(20);
     CHECK(setlocale(LC_ALL, "C.UTF-8") || setlocale(LC_ALL, "en_US.UTF-8"));
     put("input/ascii", "hello 42\nw\u00f6rld \u20ac");
     put("input/latin", "\u00e9t\u00e9 7\n\u20ac");

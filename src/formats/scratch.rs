@@ -5,11 +5,13 @@ use crate::source::try_zeroed;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-/// A thread keeps one buffer for stored bytes and one for decoded ones.
-const KEPT: usize = 2;
-const LARGEST_KEPT: usize = 2 << 20;
+/// A thread keeps this many spare buffers at most: for stored and for decoded bytes, in a few sizes.
+const MOST_SPARES: usize = 6;
+const MOST_SPARE_BYTES: usize = 4 << 20;
+const LARGEST_SPARE: usize = 2 << 20;
 
-thread_local!(static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) });
+// The buffer that was used last is at the end.
+thread_local!(static SPARES: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) });
 
 /// Bytes of unspecified content, handed back to the thread when dropped.
 #[derive(Default)]
@@ -24,12 +26,6 @@ impl Scratch {
         Self::reusing(len, usize::MAX)
     }
 
-    /// Like [`try_new`](Self::try_new), but panics when there is no memory.
-    #[allow(dead_code)]
-    pub fn new(len: usize) -> Self {
-        Self::try_new(len).expect("out of memory")
-    }
-
     /// Gives it another length, for a handle to keep. The content is lost.
     pub fn reshape(&mut self, len: usize) -> Result<()> {
         if len > self.store.len() {
@@ -42,17 +38,17 @@ impl Scratch {
         Ok(())
     }
 
-    /// Takes a spare buffer of `len` to `largest` bytes, or else makes one.
+    /// Takes the latest spare buffer of `len` to `largest` bytes, which is the likeliest to be cached, or makes one.
     fn reusing(len: usize, largest: usize) -> Result<Self> {
-        let spare = SPARE.try_with(|spare| {
-            let mut spare = spare.borrow_mut();
-            let fitting = spare.iter().position(|store| (len..=largest).contains(&store.len()))?;
-            Some(spare.swap_remove(fitting))
+        let spare = SPARES.try_with(|spares| {
+            let mut spares = spares.borrow_mut();
+            let fitting = spares.iter().rposition(|store| (len..=largest).contains(&store.len()))?;
+            Some(spares.remove(fitting))
         });
         let store = match spare {
             Ok(Some(store)) => store,
             // Room to spare lets the next, slightly larger need be met too.
-            _ if len <= LARGEST_KEPT => try_zeroed(len.next_power_of_two())?,
+            _ if len <= LARGEST_SPARE => try_zeroed(len.next_power_of_two())?,
             _ => try_zeroed(len)?,
         };
         Ok(Self { store, len })
@@ -60,21 +56,22 @@ impl Scratch {
 }
 
 impl Drop for Scratch {
+    #[inline]
     fn drop(&mut self) {
-        if !(1..=LARGEST_KEPT).contains(&self.store.len()) {
-            return;
+        if (1..=LARGEST_SPARE).contains(&self.store.len()) {
+            keep_spare(std::mem::take(&mut self.store));
         }
-        let _ = SPARE.try_with(|spare| {
-            let mut spare = spare.borrow_mut();
-            if spare.len() < KEPT {
-                spare.push(std::mem::take(&mut self.store));
-            } else if let Some(least) = spare.iter_mut().min_by_key(|store| store.len())
-                && least.len() < self.store.len()
-            {
-                std::mem::swap(least, &mut self.store);
-            }
-        });
     }
+}
+
+fn keep_spare(store: Vec<u8>) {
+    let _ = SPARES.try_with(|spares| {
+        let mut spares = spares.borrow_mut();
+        spares.push(store);
+        while spares.len() > MOST_SPARES || spares.iter().map(Vec::len).sum::<usize>() > MOST_SPARE_BYTES {
+            spares.remove(0);
+        }
+    });
 }
 
 impl Deref for Scratch {

@@ -1,7 +1,6 @@
 //! All that differs by platform. Paths are bytes (UTF-8 on Windows), and the empty path is the working directory.
 #![allow(unsafe_code)]
 
-pub(crate) mod cfile;
 #[cfg(feature = "zip")]
 pub(crate) mod inflate;
 pub(crate) mod notifier;

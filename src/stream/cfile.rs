@@ -97,13 +97,10 @@ pub fn open(path: &[u8], mode: &CStr) -> Result<*mut FILE> {
     opened(file, path)
 }
 
-/// `open`, with UTF-8 names on Windows.
+/// `open`, with a UTF-8 name.
+#[cfg(windows)]
 pub fn open_descriptor(path: &[u8], flags: c_int, mode: c_int) -> Result<c_int> {
     // SAFETY: the string is terminated.
-    #[cfg(unix)]
-    let descriptor = terminated(path, |path| unsafe { libc::open(path, flags, mode) });
-    // SAFETY: the string is terminated.
-    #[cfg(windows)]
     let descriptor = unsafe { libc::wopen(wide(path).as_ptr(), flags, mode) };
     if descriptor < 0 { Err(Error::os(os::errno(), path)) } else { Ok(descriptor) }
 }

@@ -170,6 +170,7 @@ extern const struct _IO_jump_t _IO_file_jumps, _IO_wfile_jumps;
 extern FILE _IO_2_1_stderr_;
 void _IO_un_link(FILE *file);
 void _IO_link_in(FILE *file);
+void _IO_wdoallocbuf(FILE *file);
 
 enum { WIDE_STATE_WORDS = 48, ROOM_FOR_LOCK = 64, NO_DESCRIPTOR_OF_COOKIE = -2 };
 
@@ -204,11 +205,10 @@ struct callbacks *ppf_c_callbacks_of(FILE *file) {
     return extension_of(file)->cookie;
 }
 
-static void give_usual_buffer(FILE *file) {
-    char *buffer;
-    if (file->_IO_buf_base != file->_shortbuf || !(buffer = malloc(BUFSIZ))) return;
-    file->_IO_buf_base = buffer;
-    file->_IO_buf_end = buffer + BUFSIZ;
+/* Lets glibc allocate a buffer when it next needs one. */
+static void drop_buffer(FILE *file) {
+    if (!(file->_flags & USER_BUFFER)) free(file->_IO_buf_base);
+    file->_IO_buf_base = file->_IO_buf_end = NULL;
     file->_flags &= ~USER_BUFFER;
 }
 
@@ -216,12 +216,17 @@ static void give_usual_buffer(FILE *file) {
 static void become_ordinary(FILE *file, int descriptor) {
     struct extension *extension = extension_of(file);
     struct callbacks *cookie = extension->cookie;
-    give_usual_buffer(file);
-    ppf_c_lend(file, file->_IO_buf_base, 0);
     extension->wide_state[extension->table_index] = &_IO_wfile_jumps;
     *table_of(file) = file->_mode > 0 ? &_IO_wfile_jumps : &_IO_file_jumps;
     file->_fileno = descriptor;
     file->_offset = -1;
+    if (file->_IO_buf_base == file->_shortbuf) drop_buffer(file);
+    if (file->_mode > 0) {
+        /* This allocates the buffers for bytes and for wide characters, which glibc expects to come together. */
+        _IO_wdoallocbuf(file);
+        if (!file->_IO_buf_base) give_smallest_buffer(file);
+    }
+    ppf_c_lend(file, file->_IO_buf_base, 0);
     cookie->close(cookie);
 }
 
@@ -263,24 +268,22 @@ static ssize_t read_first_character(struct callbacks *cookie) {
         return -1;
     }
     if (lseek(descriptor, (off_t)length, SEEK_CUR) < 0) return -1;
-    *file->_IO_buf_base = (char)character;
+    *file->_IO_read_ptr = (char)character;
+    /* Once that byte is taken the buffer must look unused, or ftell would count it. */
+    file->_IO_read_base++;
     return 1;
 }
 
-/* Turns a stream that has not been read yet, if a wide read would start above U+00FF. Says whether it did. */
-static int peek_at_first_character(struct callbacks *cookie) {
+/* Turns a stream that has not been read yet, if a wide read would start above U+00FF. */
+static void peek_at_first_character(struct callbacks *cookie) {
     const char *bytes;
     wchar_t character;
     intptr_t count;
-    int is_turned = 0;
     int errno_before = errno;
-    if (!extension_of(cookie->file)->may_peek || MB_CUR_MAX == 1) return 0;
+    if (!extension_of(cookie->file)->may_peek || MB_CUR_MAX == 1) return;
     count = cookie->lend(cookie, &bytes, 0);
-    if (count > 0 && decode(bytes, (size_t)count, &character) && character > UCHAR_MAX) {
-        is_turned = become_real_copy(cookie) >= 0;
-    }
+    if (count > 0 && decode(bytes, (size_t)count, &character) && character > UCHAR_MAX) become_real_copy(cookie);
     errno = errno_before;
-    return is_turned;
 }
 
 static ssize_t read_narrow_or_wide(void *context, char *into, size_t size) {
@@ -300,10 +303,9 @@ static int seek_narrow_or_wide(void *context, off_t *offset, int whence) {
     }
     if (file->_mode < 0) return 0;
     if (file->_mode > 0) return become_real_copy(cookie) < 0 ? -1 : 0;
-    if (peek_at_first_character(cookie) || file->_IO_buf_base != file->_shortbuf) return 0;
+    peek_at_first_character(cookie);
     /* The seek leaves the buffer current. If ungetwc came next, glibc would take it for one that it must free. */
-    file->_IO_buf_base = file->_IO_buf_end = NULL;
-    file->_flags &= ~USER_BUFFER;
+    if (ppf_c_callbacks_of(file)) drop_buffer(file);
     return 0;
 }
 
