@@ -63,7 +63,10 @@ impl StreamLock {
             });
             sleep = LONGEST_SLEEP.min(sleep * 2);
         }
-        let _ = self.next_owner.compare_exchange(me, NOBODY, Relaxed, Relaxed);
+        let next_owner = self.next_owner.load(Relaxed);
+        if next_owner == me || is_gone(next_owner) {
+            self.next_owner.store(NOBODY, Relaxed);
+        }
         self.depth.set(0);
         os::set_errno(errno);
     }
