@@ -1,4 +1,6 @@
 /* No name leaves a private tree, whether it is read, examined, listed, written or removed. */
+/* Valgrind prints a warning for openat2, which confines a directory. */
+/* test-not: valgrind */
 #include "trees.h"
 
 #ifndef _WIN32

@@ -1,4 +1,6 @@
 /* Private trees: mounts of each kind, the write directory, and settings that no other tree sees. */
+/* Valgrind prints a warning for openat2, which confines a directory. */
+/* test-not: valgrind */
 #include "trees.h"
 
 #include "toy_cipher.h"
