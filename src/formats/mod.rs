@@ -10,8 +10,6 @@ pub mod encoding;
 mod fields;
 #[cfg(feature = "games")]
 mod games;
-#[cfg_attr(not(feature = "full"), allow(dead_code))]
-mod huge_vec;
 #[cfg(any(feature = "zip", feature = "sevenz"))]
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod identities;
@@ -21,6 +19,8 @@ mod iso;
 mod large_stack;
 mod options;
 pub mod passwords;
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
+mod prefault;
 mod recognition;
 pub(crate) mod scratch;
 #[cfg(feature = "script")]

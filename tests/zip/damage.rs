@@ -47,6 +47,15 @@ fn a_name_that_differs_between_its_headers_is_an_error() {
 }
 
 #[test]
+fn the_separator_may_differ_between_the_headers() {
+    for (central, local) in [("a/b", b'\\'), ("a\\b", b'/')] {
+        let mut bytes = zip(&[stored(central, b"bee")]);
+        bytes[31] = local;
+        assert_eq!(read(&open(&bytes).unwrap(), "a/b").unwrap(), b"bee");
+    }
+}
+
+#[test]
 fn every_truncation_is_an_error() {
     let whole = zip(&[stored("b", b"bee"), compressed("c", b"sea", DEFLATE)]);
     for len in 4..whole.len() {

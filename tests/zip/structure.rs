@@ -75,5 +75,7 @@ fn the_identity_is_that_of_the_files() {
     expected.add_file(b"d/c", 3, crc32fast::hash(b"sea"));
     let items = [stored("d/", b""), compressed("d/c", b"sea", DEFLATE), stored("b", b"bee")];
     assert_eq!(open(&zip(&items)).unwrap().identity(), Some(expected.finish()));
+    let wrapped = zip(&[stored("data/d/c", b"sea"), stored("data/b", b"bee"), stored(".DS_Store", b"")]);
+    assert_eq!(open(&wrapped).unwrap().identity_of_folder(b"data"), Some(expected.finish()));
     assert_ne!(open(&zip(&items[..2])).unwrap().identity(), Some(expected.finish()));
 }

@@ -2,9 +2,9 @@
 
 use super::{Catalog, Duplicates, NONE, Node, ROOT, Span};
 use crate::Error;
-use crate::formats::huge_vec::OutOfMemory;
 use crate::name::{self, MAX_PATH};
 use crate::os::Kind;
+use std::collections::TryReserveError;
 
 /// Past this many names that differ only in case, further ones are refused, because each is compared with all.
 pub(super) const MOST_TWINS: usize = 256;
@@ -15,8 +15,8 @@ pub(super) enum Refusal {
     OutOfMemory,
 }
 
-impl From<OutOfMemory> for Refusal {
-    fn from(_: OutOfMemory) -> Self {
+impl From<TryReserveError> for Refusal {
+    fn from(_: TryReserveError) -> Self {
         Self::OutOfMemory
     }
 }
@@ -106,7 +106,8 @@ impl Catalog {
             return Err(Refusal::Skipped("the name is longer than 4,095 bytes, or all names together pass 4 GiB"));
         }
         let span = Span { start: self.names.len() as u32, len: path.len() as u16 };
-        self.names.extend_from_slice(path)?;
+        self.names.try_reserve(path.len())?;
+        self.names.extend_from_slice(path);
         Ok(span)
     }
 
@@ -154,20 +155,21 @@ impl Catalog {
     #[inline]
     fn append(&mut self, new: Node, hash: u64, parent: u32) -> Result<u32, Refusal> {
         let node = self.nodes.len() as u32;
-        self.nodes.push(new)?;
+        self.nodes.try_reserve(1)?;
+        self.nodes.push(Node { next_sibling: node, ..new });
         self.index(node, hash)?;
-        let parent = &mut self.nodes[parent as usize];
-        match std::mem::replace(&mut parent.last_child, node) {
-            NONE => parent.first_child = node,
-            previous => self.nodes[previous as usize].next_sibling = node,
+        let previous = std::mem::replace(&mut self.nodes[parent as usize].last_child, node);
+        if previous != NONE {
+            let first = std::mem::replace(&mut self.nodes[previous as usize].next_sibling, node);
+            self.nodes[node as usize].next_sibling = first;
         }
         Ok(node)
     }
 
     #[inline]
-    fn index(&mut self, node: u32, hash: u64) -> Result<(), OutOfMemory> {
+    fn index(&mut self, node: u32, hash: u64) -> Result<(), Refusal> {
         let hash_of = |&node: &u32| name::folded_hash(self.nodes[node as usize].path.of(&self.names));
-        self.table.try_reserve(1, hash_of).map_err(|_| OutOfMemory)?;
+        self.table.try_reserve(1, hash_of).map_err(|_| Refusal::OutOfMemory)?;
         self.table.insert_unique(hash, node, hash_of);
         Ok(())
     }
@@ -199,7 +201,7 @@ impl Catalog {
         self.nodes[earlier as usize].path = numbered_span;
         self.index(earlier, name::folded_hash(&numbered))?;
         let later = self.append(Node::new(span, Kind::File), hash, self.last_parent)?;
-        self.duplicate_numbers.try_reserve(1).map_err(|_| OutOfMemory)?;
+        self.duplicate_numbers.try_reserve(1).map_err(|_| Refusal::OutOfMemory)?;
         self.duplicate_numbers.insert(later, number);
         Ok(later)
     }

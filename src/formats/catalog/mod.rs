@@ -8,10 +8,10 @@ mod links;
 mod stored_names;
 
 use super::encoding::NameEncoding;
-use super::huge_vec::HugeVec;
-use super::{Entry, Prefetch, Visit};
+use super::{Entry, Prefetch, Visit, prefault};
 use crate::name::{self, Case, Query};
 use crate::os::{Kind, prefetch};
+use crate::source::try_with_capacity;
 use crate::{Error, Result};
 use hashbrown::{HashMap, HashTable};
 use stored_names::Alias;
@@ -23,6 +23,7 @@ const NONE: u32 = u32::MAX;
 
 /// Where a path is in [`Catalog::names`].
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(2))]
 struct Span {
     start: u32,
     len: u16,
@@ -42,14 +43,14 @@ struct Node {
     kind: Kind,
     /// The format's number for it, or `NONE` for an implied directory.
     item: u32,
-    first_child: u32,
     last_child: u32,
+    /// Siblings form a ring, so the one after the last is the first.
     next_sibling: u32,
 }
 
 impl Node {
     fn new(path: Span, kind: Kind) -> Self {
-        Self { path, kind, item: NONE, first_child: NONE, last_child: NONE, next_sibling: NONE }
+        Self { path, kind, item: NONE, last_child: NONE, next_sibling: NONE }
     }
 }
 
@@ -64,8 +65,8 @@ enum Duplicates {
 /// Maps paths to the format's item numbers. An [`Entry`]'s `id` is the number of a node here.
 pub struct Catalog {
     archive: Vec<u8>,
-    names: HugeVec<u8>,
-    nodes: HugeVec<Node>,
+    names: Vec<u8>,
+    nodes: Vec<Node>,
     /// The nodes, by the folded hash of their paths.
     table: HashTable<u32>,
     /// Other spellings of the paths, by their folded hash.
@@ -96,11 +97,11 @@ impl Catalog {
         let room = expected.saturating_add(expected / 16 + 1);
         let mut table = HashTable::new();
         let _ = table.try_reserve(room, |_| 0);
-        let mut nodes = HugeVec::with_capacity(room).unwrap_or_default();
-        let root = nodes.push(Node::new(Span { start: 0, len: 0 }, Kind::Directory));
+        let mut nodes = prefault::with_capacity(room).unwrap_or_default();
+        nodes.push(Node::new(Span { start: 0, len: 0 }, Kind::Directory));
         Self {
             archive: archive.into(),
-            names: HugeVec::default(),
+            names: Vec::new(),
             nodes,
             table,
             aliases: HashTable::new(),
@@ -111,7 +112,7 @@ impl Catalog {
             duplicates: Duplicates::Replaced,
             has_links: false,
             has_legacy_names: false,
-            ran_out_of_memory: root.is_err(),
+            ran_out_of_memory: false,
             last_parent: ROOT,
             last_added: ROOT,
             duplicate_numbers: HashMap::new(),
@@ -120,7 +121,7 @@ impl Catalog {
 
     /// Makes room in a new catalog for names of this many bytes in all.
     pub fn with_room_for_names(self, bytes: usize) -> Self {
-        Self { names: HugeVec::with_capacity(bytes).unwrap_or_default(), ..self }
+        Self { names: try_with_capacity(bytes).unwrap_or_default(), ..self }
     }
 
     /// Keeps the earlier files of one name as `NAME~1`, `NAME~2` and so on. The last one is `NAME`.
@@ -212,13 +213,19 @@ impl Catalog {
 
     /// Visits what is in `dir`, in stored order.
     pub fn list(&self, dir: &Entry, entry_of: impl Fn(u64) -> Entry, visit: Visit) -> Result<()> {
-        let mut node = self.nodes[dir.id as usize].first_child;
-        while node != NONE {
+        let last = self.nodes[dir.id as usize].last_child;
+        if last == NONE {
+            return Ok(());
+        }
+        let mut node = last;
+        loop {
+            node = self.nodes[node as usize].next_sibling;
             let (_, leaf) = name::split_last(self.path(node.into()));
             visit(leaf, &entry_of(node.into()))?;
-            node = self.nodes[node as usize].next_sibling;
+            if node == last {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 }
 

@@ -4,10 +4,10 @@
 
 use super::{Checkpoint, Decoder};
 use crate::formats::ReadOptions;
-use crate::formats::huge_vec::HugeVec;
 use crate::os::Shared;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -26,7 +26,7 @@ static BYTES_IN_PROCESS: AtomicUsize = AtomicUsize::new(0);
 pub(super) type Place = (u64, u64);
 
 /// Decoded bytes: one chunk, or a whole stream.
-pub(super) type Run = Arc<HugeVec<u8>>;
+pub(super) type Run = Arc<Vec<u8>>;
 
 /// A decoder and the offset of the next byte that it gives.
 pub(super) struct Position {
@@ -40,9 +40,18 @@ pub struct Cache {
     pub(super) precheck_limit: u64,
     streams_made: AtomicU64,
     runs: Shared<Queue<Run>>,
+    /// The weight of `runs`, which this tells without a lock.
+    bytes: AtomicUsize,
     checkpoints: Shared<Queue<Arc<dyn Checkpoint>>>,
-    /// With their streams' numbers, oldest first. The mutex is never locked; it only makes a decoder `Sync`.
-    parked: Shared<Vec<(u64, u64, Mutex<Box<dyn Decoder>>)>>,
+    /// The oldest is first.
+    parked: Shared<Vec<Parked>>,
+}
+
+struct Parked {
+    stream: u64,
+    offset: u64,
+    /// The mutex is never locked. It only makes the decoder `Sync`.
+    decoder: Mutex<Box<dyn Decoder>>,
 }
 
 impl Cache {
@@ -51,6 +60,7 @@ impl Cache {
             precheck_limit: options.precheck_limit.unwrap_or(u64::MAX),
             streams_made: AtomicU64::new(0),
             runs: Shared::new(Queue::new()),
+            bytes: AtomicUsize::new(0),
             checkpoints: Shared::new(Queue::new()),
             parked: Shared::new(Vec::new()),
         })
@@ -62,7 +72,8 @@ impl Cache {
 
     /// How many decoded bytes it may hold now.
     pub(super) fn capacity(&self) -> usize {
-        self.runs.read(capacity_of)
+        let in_other_archives = BYTES_IN_PROCESS.load(Relaxed).saturating_sub(self.bytes.load(Relaxed));
+        MOST_BYTES_IN_PROCESS.saturating_sub(in_other_archives).clamp(FEW_BYTES, MOST_BYTES)
     }
 
     /// The run that holds the byte at `place`, with the offset at which it starts.
@@ -72,7 +83,7 @@ impl Cache {
     }
 
     pub(super) fn keep_run(&self, place: Place, run: &Run) {
-        self.change_runs(|runs| runs.insert(place, run.clone(), run.len(), capacity_of(runs)));
+        self.change_runs(|runs| runs.insert(place, run.clone(), run.len(), self.capacity()));
     }
 
     /// Drops the decoded bytes of a stream.
@@ -82,10 +93,9 @@ impl Cache {
 
     fn change_runs(&self, change: impl FnOnce(&mut Queue<Run>) -> Vec<Run>) {
         let displaced = self.runs.write(|runs| {
-            let before = runs.weight;
             let displaced = change(runs);
             BYTES_IN_PROCESS.fetch_add(runs.weight, Relaxed);
-            BYTES_IN_PROCESS.fetch_sub(before, Relaxed);
+            BYTES_IN_PROCESS.fetch_sub(self.bytes.swap(runs.weight, Relaxed), Relaxed);
             displaced
         });
         drop(displaced);
@@ -105,17 +115,17 @@ impl Cache {
     /// Leaves a decoder for whichever handle needs it next.
     pub(super) fn park(&self, stream: u64, position: Position) {
         let displaced = self.parked.write(|parked| {
-            parked.push((stream, position.offset, Mutex::new(position.decoder)));
+            parked.push(Parked { stream, offset: position.offset, decoder: Mutex::new(position.decoder) });
             (parked.len() > MOST_PARKED_DECODERS).then(|| parked.remove(0))
         });
         drop(displaced);
     }
 
     /// Takes the parked decoder of a stream that has come furthest within `offsets`.
-    pub(super) fn unpark(&self, stream: u64, offsets: std::ops::RangeInclusive<u64>) -> Option<Position> {
-        let (_, offset, decoder) = self.parked.write(|parked| {
-            let usable = |&index: &usize| parked[index].0 == stream && offsets.contains(&parked[index].1);
-            let best = (0..parked.len()).filter(usable).max_by_key(|&index| parked[index].1)?;
+    pub(super) fn unpark(&self, stream: u64, offsets: RangeInclusive<u64>) -> Option<Position> {
+        let Parked { offset, decoder, .. } = self.parked.write(|parked| {
+            let usable = |&index: &usize| parked[index].stream == stream && offsets.contains(&parked[index].offset);
+            let best = (0..parked.len()).filter(usable).max_by_key(|&index| parked[index].offset)?;
             Some(parked.remove(best))
         })?;
         Some(Position { decoder: decoder.into_inner(), offset })
@@ -124,13 +134,8 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        BYTES_IN_PROCESS.fetch_sub(self.runs.read(|runs| runs.weight), Relaxed);
+        BYTES_IN_PROCESS.fetch_sub(*self.bytes.get_mut(), Relaxed);
     }
-}
-
-fn capacity_of(runs: &Queue<Run>) -> usize {
-    let in_other_archives = BYTES_IN_PROCESS.load(Relaxed).saturating_sub(runs.weight);
-    MOST_BYTES_IN_PROCESS.saturating_sub(in_other_archives).clamp(FEW_BYTES, MOST_BYTES)
 }
 
 /// Values by their place, whose total weight is bounded.

@@ -2,7 +2,6 @@
 
 use super::cache::Position;
 use super::{CHUNK, Secrecy, Stream, WRONG_CHECKSUM, WRONG_SIZE};
-use crate::formats::huge_vec::HugeVec;
 use crate::formats::{Member, checksum_holds};
 use crate::os::Output;
 use crate::{Error, Result};
@@ -59,27 +58,10 @@ impl StreamMember {
 
     /// Fills `into` from `start` with bytes that may be handed out.
     fn read(&mut self, start: u64, into: &mut Output) -> Result<()> {
-        if self.range.end > self.stream.size {
-            return Err(self.damaged(WRONG_SIZE));
-        }
         let end = start + into.len() as u64;
-        if matches!(self.check, Check::Pending) {
-            let mut verdict = self.stream.verdicts.read(|verdicts| verdicts.get(&self.range).copied());
-            let is_whole_read = verdict.is_none() && (start..end) == self.range;
-            if verdict.is_none() {
-                // A read of the whole member is its own check.
-                let computed = if is_whole_read { self.copy_and_sum(start, into)? } else { self.sum_all()? };
-                verdict = Some(self.record_verdict(computed));
-            }
-            if verdict == Some(false) {
-                return Err(self.damaged(WRONG_CHECKSUM));
-            }
-            self.check = Check::Passed;
-            if is_whole_read {
-                return Ok(());
-            }
-        }
         match &self.check {
+            _ if self.range.end > self.stream.size => Err(self.damaged(WRONG_SIZE)),
+            Check::Pending => self.check_and_read(start, into),
             Check::WhileReading { checksum, next } if *next == start => {
                 let mut checksum = checksum.clone();
                 self.copy(start, into, &mut |bytes| checksum.update(bytes))?;
@@ -93,15 +75,39 @@ impl StreamMember {
         }
     }
 
-    /// Says whether the member has passed, and tells later handles.
-    fn record_verdict(&self, computed: u32) -> bool {
-        let passed = self.matches(computed);
-        self.stream.verdicts.write(|verdicts| {
-            if verdicts.try_reserve(1).is_ok() {
-                verdicts.insert(self.range.clone(), passed);
+    /// Makes a handle's first read, which checks the member unless another handle has.
+    fn check_and_read(&mut self, start: u64, into: &mut Output) -> Result<()> {
+        let verdict = self.stream.verdicts.read(|verdicts| verdicts.get(&self.range).copied());
+        let is_own_check = verdict.is_none() && into.len() as u64 == self.size();
+        let has_passed = match verdict {
+            Some(has_passed) => has_passed,
+            None => {
+                let computed = if is_own_check { self.copy_and_sum(start, into)? } else { self.sum_all()? };
+                self.record_verdict(computed)
             }
-        });
-        passed
+        };
+        if !has_passed {
+            return Err(self.damaged(WRONG_CHECKSUM));
+        }
+        self.check = Check::Passed;
+        // A large read from the start is usually the first of many, and the bytes may have left the cache since the check.
+        if verdict.is_some() && start == self.range.start && into.len() as u64 > CHUNK {
+            self.stream.try_to_cache_all()?;
+        }
+        if is_own_check { Ok(()) } else { self.copy(start, into, &mut |_| {}) }
+    }
+
+    /// Says whether the member has passed, and tells later handles unless checking it again costs less than that.
+    fn record_verdict(&self, computed: u32) -> bool {
+        let has_passed = self.matches(computed);
+        if self.size() > CHUNK {
+            self.stream.verdicts.write(|verdicts| {
+                if verdicts.try_reserve(1).is_ok() {
+                    verdicts.insert(self.range.clone(), has_passed);
+                }
+            });
+        }
+        has_passed
     }
 
     /// Reads the whole member for its checksum. As much of its start as fits stays in the cache.
@@ -109,7 +115,7 @@ impl StreamMember {
         let mut checksum = crc32fast::Hasher::new();
         let Range { start, end } = self.range;
         if self.stream.coding.stored_at().is_some() {
-            let mut buffer = HugeVec::zeroed(STORED_PIECE as usize).map_err(|_| self.stream.out_of_memory())?;
+            let mut buffer = self.stream.allocate(STORED_PIECE as usize)?;
             for offset in (start..end).step_by(STORED_PIECE as usize) {
                 let piece = &mut buffer[..(end - offset).min(STORED_PIECE) as usize];
                 self.copy(offset, Output::new(piece), &mut |bytes| checksum.update(bytes))?;

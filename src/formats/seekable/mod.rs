@@ -17,7 +17,6 @@ pub use cache::Cache;
 pub use input::Input;
 pub use stream::Stream;
 
-use crate::formats::huge_vec::HugeVec;
 use crate::source::Source;
 use crate::{Error, Result};
 use std::io::{self, Read};
@@ -32,7 +31,7 @@ pub trait Coding: Send + Sync {
     fn start(&self) -> Result<Box<dyn Decoder>>;
 
     /// The whole stream, if decoding it in one go is faster and works. This is asked only of one that fits the cache.
-    fn decode_all(&self) -> Option<HugeVec<u8>> {
+    fn decode_all(&self) -> Option<Vec<u8>> {
         None
     }
 

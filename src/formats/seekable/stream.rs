@@ -4,9 +4,8 @@ use super::cache::{Cache, Position, Run};
 use super::member::StreamMember;
 use super::{CHUNK, Coding, Secrecy, expect_end};
 use crate::formats::Member;
-use crate::formats::huge_vec::HugeVec;
 use crate::os::Shared;
-use crate::source::Source;
+use crate::source::{Source, try_zeroed};
 use crate::{Error, Result};
 use hashbrown::HashMap;
 use std::ops::Range;
@@ -57,8 +56,16 @@ impl Stream {
         Box::new(StreamMember::new(self.clone(), path, range, checksum))
     }
 
-    pub(super) fn out_of_memory(&self) -> Error {
+    fn out_of_memory(&self) -> Error {
         Error::os(libc::ENOMEM, self.source.name())
+    }
+
+    /// A buffer of zeros. If memory is short, the stream's cached bytes make way for it.
+    pub(super) fn allocate(&self, len: usize) -> Result<Vec<u8>> {
+        try_zeroed(len).or_else(|_| {
+            self.cache.forget_runs(self.number);
+            try_zeroed(len).map_err(|_| self.out_of_memory())
+        })
     }
 
     /// Holds whole chunks, which start at `offset`, against what they were before. It records those that are new.
@@ -90,7 +97,9 @@ impl Stream {
 
     /// Decodes all of the stream into the cache in one go, if its coding offers that and it fits.
     pub(super) fn try_to_cache_all(&self) -> Result<()> {
-        if self.size <= self.cache.capacity() as u64
+        let is_cached = self.cache.run_at((self.number, 0)).is_some_and(|(_, run)| run.len() as u64 == self.size);
+        if !is_cached
+            && self.size <= self.cache.capacity() as u64
             && let Some(bytes) = self.coding.decode_all()
         {
             self.confirm_chunks(0, &bytes)?;
@@ -150,11 +159,11 @@ impl Stream {
         }
     }
 
-    fn decode_chunk(&self, position: &mut Position) -> Result<HugeVec<u8>> {
+    fn decode_chunk(&self, position: &mut Position) -> Result<Vec<u8>> {
         let len = (self.size - position.offset).min(CHUNK);
         let is_last = position.offset + len == self.size;
         let failed = |error| self.secrecy.decoder_failed(&*self.source, error);
-        let mut chunk = HugeVec::zeroed(len as usize).map_err(|_| self.out_of_memory())?;
+        let mut chunk = self.allocate(len as usize)?;
         position.decoder.read_exact(&mut chunk).map_err(failed)?;
         if is_last {
             expect_end(&mut *position.decoder).map_err(failed)?;

@@ -5,7 +5,8 @@ use super::end_record::{Structure, failure};
 use crate::formats::catalog::Catalog;
 use crate::formats::encoding::NameEncoding;
 use crate::formats::fields::Fields;
-use crate::formats::huge_vec::HugeVec;
+use crate::formats::{checksum_holds, prefault};
+use crate::source::{try_reserve, try_zeroed};
 use crate::{Error, Result, name, os};
 use rawzip::time::ZipDateTimeKind;
 use rawzip::{CreatorSystem, ZipFileHeaderRecord};
@@ -28,12 +29,22 @@ pub struct Item {
     pub size: u64,
     pub checksum: u32,
     /// The directory has no checksum, so its names are held against those of the local headers.
-    pub name_hash: u32,
+    name_hash: u32,
     pub method: u16,
     pub encryption: Encryption,
 }
 
 impl Item {
+    /// Whether its local header has the right name. Some writers use `\` in one header and `/` in the other.
+    #[inline]
+    pub fn is_named(&self, local_name: &[u8]) -> bool {
+        let with_backslashes =
+            || local_name.iter().map(|&byte| if byte == b'/' { b'\\' } else { byte }).collect::<Vec<_>>();
+        checksum_holds(name_hash(local_name), self.name_hash)
+            || name_hash(&name::forward_slashes(local_name)) == self.name_hash
+            || name_hash(&with_backslashes()) == self.name_hash
+    }
+
     /// Its CRC-32. WinZip's encryption may leave that out, since it has a MAC.
     pub fn recorded_checksum(&self) -> Option<u32> {
         let is_left_out = matches!(self.encryption, Encryption::Aes { .. }) && self.checksum == 0 && self.size > 0;
@@ -41,16 +52,14 @@ impl Item {
     }
 }
 
-/// Some writers spell a name with `\` in one header and with `/` in the other.
 #[inline]
-pub fn name_hash(stored: &[u8]) -> u32 {
-    xxhash_rust::xxh3::xxh3_64(&name::forward_slashes(stored)) as u32
+fn name_hash(stored: &[u8]) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(stored) as u32
 }
 
 /// Reads the names, and an item for each.
-pub fn read(structure: &Structure, encoding: NameEncoding) -> Result<(Catalog, HugeVec<Item>)> {
+pub fn read(structure: &Structure, encoding: NameEncoding) -> Result<(Catalog, Vec<Item>)> {
     let file = structure.get_ref().0.name();
-    let out_of_memory = |_| Error::os(libc::ENOMEM, file);
     let len = directory_len(structure);
     let expected = structure.entries_hint().min(len / RECORD).min(MOST_EXPECTED);
     let room_for_names = (len - expected * RECORD).min(expected * 128);
@@ -59,7 +68,7 @@ pub fn read(structure: &Structure, encoding: NameEncoding) -> Result<(Catalog, H
         .with_encoding(encoding)
         .with_backslashes()
         .reporting_duplicates();
-    let mut items = HugeVec::with_capacity(expected as usize).map_err(out_of_memory)?;
+    let mut items = prefault::with_capacity(expected as usize).map_err(|error| error.or_of(file))?;
     for_each_record(structure, |record| {
         add_name(&mut catalog, record, encoding, items.len());
         let (encryption, method) = Encryption::of(record);
@@ -72,7 +81,9 @@ pub fn read(structure: &Structure, encoding: NameEncoding) -> Result<(Catalog, H
             method,
             encryption,
         };
-        items.push(item).map_err(out_of_memory)
+        try_reserve(&mut items, 1)?;
+        items.push(item);
+        Ok(())
     })?;
     catalog.check_complete()?;
 
@@ -92,10 +103,10 @@ fn directory_len(structure: &Structure) -> u64 {
 fn for_each_record(structure: &Structure, mut visit: impl FnMut(&ZipFileHeaderRecord) -> Result<()>) -> Result<()> {
     let source = &*structure.get_ref().0;
     let len = directory_len(structure).clamp(RECORD, LONGEST_RECORD) as usize;
-    let mut buffer = HugeVec::zeroed(len).map_err(|_| Error::os(libc::ENOMEM, source.name()))?;
+    let mut buffer = try_zeroed(len).map_err(|error| error.or_of(source.name()))?;
     let mut records = structure.entries(&mut buffer);
     while let Some(record) = records.next_entry().map_err(|error| failure(source, error))? {
-        visit(&record)?;
+        visit(&record).map_err(|error| error.or_of(source.name()))?;
     }
     Ok(())
 }
@@ -156,10 +167,12 @@ enum Moment {
 
 impl Attributes {
     /// Reads the directory again, for the attributes of each item.
-    pub fn read_all(structure: &Structure, count: usize) -> Result<HugeVec<Self>> {
-        let out_of_memory = |_| Error::os(libc::ENOMEM, structure.get_ref().0.name());
-        let mut all = HugeVec::with_capacity(count).map_err(out_of_memory)?;
-        for_each_record(structure, |record| all.push(Self::of(record)).map_err(out_of_memory))?;
+    pub fn read_all(structure: &Structure, count: usize) -> Result<Vec<Self>> {
+        let mut all = prefault::with_capacity(count)?;
+        for_each_record(structure, |record| {
+            all.push(Self::of(record));
+            Ok(())
+        })?;
         Ok(all)
     }
 

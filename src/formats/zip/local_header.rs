@@ -1,7 +1,6 @@
 //! The header before a member's stored bytes.
 
-use super::directory::{Item, name_hash};
-use crate::formats::checksum_holds;
+use super::directory::Item;
 use crate::formats::fields::Fields;
 use crate::formats::scratch::Scratch;
 use crate::os::Output;
@@ -22,7 +21,7 @@ pub fn locate(source: &dyn Source, item: &Item) -> Result<Range<u64>> {
     let (name_len, extra_len) = lengths(&fixed).ok_or_else(|| damaged("its local header is damaged"))?;
     let name_start = item.offset + FIXED_LEN as u64;
     let name = source.read_vec(name_start, name_len as u64)?;
-    if !checksum_holds(name_hash(&name), item.name_hash) {
+    if !item.is_named(&name) {
         return Err(damaged("its local header has another name"));
     }
     let start = name_start + (name_len + extra_len) as u64;
@@ -40,7 +39,7 @@ pub fn read_with_data(source: &dyn Source, item: &Item, ahead: u64) -> Option<(S
     source.read_at(item.offset, &mut bytes).ok()?;
     let (name_len, extra_len) = lengths(&bytes)?;
     let name = bytes.get(FIXED_LEN..FIXED_LEN + name_len)?;
-    (name_hash(name) == item.name_hash).then_some((bytes, FIXED_LEN + name_len + extra_len))
+    item.is_named(name).then_some((bytes, FIXED_LEN + name_len + extra_len))
 }
 
 /// The lengths of the name and of the extra fields.

@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The largest member that is one block.
 const LARGEST_SMALL: u64 = 2 << 20;
 /// For a stored member up to this size, a copy costs less than a second system call.
-const LARGEST_COPIED: u64 = 8 << 10;
+const LARGEST_COPIED: u64 = 16 << 10;
 
 impl Zip {
     /// Refuses a member that cannot be read, and gives its key if it is encrypted.

@@ -14,12 +14,11 @@ mod rare_methods;
 
 use super::catalog::Catalog;
 use super::encoding::NameEncoding;
-use super::huge_vec::HugeVec;
 use super::passwords::Passwords;
 use super::seekable::{Cache, Stream};
 use super::tre::Identity;
 use super::{Archive, Entry, Member, Prefetch, ReadOptions, Recognised, Visit};
-use crate::name::{MAX_PATH, Query};
+use crate::name::{Case, MAX_PATH, Query};
 use crate::os::{self, Kind, Output, Shared, Times};
 use crate::source::Source;
 use crate::{Error, Result};
@@ -35,10 +34,11 @@ use std::sync::atomic::AtomicBool;
 struct Zip {
     structure: Structure,
     catalog: Catalog,
-    items: HugeVec<Item>,
+    items: Vec<Item>,
     /// One for each item, from when they are first asked for.
-    attributes: OnceBox<HugeVec<Attributes>>,
-    identity: OnceBox<Option<[u8; 16]>>,
+    attributes: OnceBox<Vec<Attributes>>,
+    /// Those that have been asked for, by their folders.
+    identities: Shared<HashMap<Vec<u8>, Option<[u8; 16]>>>,
     encoding: NameEncoding,
     passwords: Passwords,
     /// Whether an encrypted member has been decoded and found sound.
@@ -56,7 +56,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
         catalog,
         items,
         attributes: OnceBox::new(),
-        identity: OnceBox::new(),
+        identities: Shared::new(HashMap::new()),
         encoding: options.name_encoding,
         passwords: options.passwords.clone(),
         has_proven_password: AtomicBool::new(false),
@@ -105,12 +105,14 @@ impl Zip {
     }
 
     /// `None` if a file has no CRC-32.
-    fn compute_identity(&self) -> Option<[u8; 16]> {
+    fn compute_identity(&self, folder: &[u8]) -> Option<[u8; 16]> {
         let mut identity = Identity::default();
         let mut is_complete = true;
         let walked = (self as &dyn Archive).walk(|path, entry| {
             let entry = entry?;
-            if entry.kind == Kind::File {
+            if entry.kind == Kind::File
+                && let Some(path) = Case::Exact.below(folder, path)
+            {
                 match self.item(entry.id).and_then(Item::recorded_checksum) {
                     Some(checksum) => identity.add_file(path, entry.size, checksum),
                     None => is_complete = false,
@@ -169,7 +171,16 @@ impl Archive for Zip {
     }
 
     fn identity(&self) -> Option<[u8; 16]> {
-        *self.identity.get_or_init(|| Box::new(self.compute_identity()))
+        self.identity_of_folder(b"")
+    }
+
+    fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
+        if let Some(known) = self.identities.read(|identities| identities.get(folder).copied()) {
+            return known;
+        }
+        let identity = self.compute_identity(folder);
+        self.identities.write(|identities| identities.insert(folder.into(), identity));
+        identity
     }
 
     fn stored_size(&self, file: &Entry) -> Result<u64> {

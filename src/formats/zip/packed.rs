@@ -3,7 +3,7 @@
 use super::directory::Item;
 use super::encryption::Key;
 use super::methods::{self, DEFLATE, Decompressor, STORED};
-use crate::formats::huge_vec::HugeVec;
+use crate::formats::prefault;
 use crate::formats::seekable::{Checkpoint, Coding, Decoder, Input, expect_end};
 use crate::os::Output;
 use crate::os::inflate::{Inflater, inflate_all};
@@ -42,12 +42,13 @@ impl Packed {
     }
 
     /// The stored bytes, if they are plain deflate and can be had in memory.
-    fn read_deflated(&self) -> Option<HugeVec<u8>> {
+    fn read_deflated(&self) -> Option<Vec<u8>> {
         if self.item.method != DEFLATE || self.key.is_some() || self.item.stored_size > MOST_AT_ONCE {
             return None;
         }
-        let room = HugeVec::with_capacity(self.item.stored_size as usize).ok()?;
-        room.filled(|room| self.source.read_confirmed(self.range.start, room)).ok()
+        let read =
+            prefault::filled(self.item.stored_size as usize, |room| self.source.read_confirmed(self.range.start, room));
+        read.ok()
     }
 
     fn failed(&self, error: io::Error) -> Error {
@@ -69,10 +70,10 @@ impl Coding for Packed {
         Ok(Box::new(self.start_decoder().map_err(|error| self.failed(error))?))
     }
 
-    fn decode_all(&self) -> Option<HugeVec<u8>> {
+    fn decode_all(&self) -> Option<Vec<u8>> {
         let deflated = self.read_deflated()?;
-        let room = HugeVec::with_capacity(self.item.size.try_into().ok()?).ok()?;
-        room.filled(|room| inflate_all(&deflated, room).map_err(|error| self.failed(error))).ok()
+        let size = self.item.size.try_into().ok()?;
+        prefault::filled(size, |room| inflate_all(&deflated, room).map_err(|error| self.failed(error))).ok()
     }
 
     fn stored_at(&self) -> Option<u64> {
