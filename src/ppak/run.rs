@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Print where each path is looked for, on standard error
     #[arg(long)]
     trace: bool,
+    /// Run set-user-ID and set-group-ID programs without their privileges, so that they can be reached
+    #[arg(long)]
+    unprivileged: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
     command: Vec<OsString>,

@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments, keys: &Keys) -> Result<Outcome> {
     let name = &arguments.command[0];
     let program = find_program(name)?;
     let mut command = if os::status(&program).is_ok() {
-        reach::check(&program)?;
+        reach::check(&program, arguments.unprivileged)?;
         let mut command = Command::new(OsStr::from_bytes(&program));
         command.arg0(name);
         command
@@ -51,6 +51,9 @@ pub fn run(arguments: &Arguments, keys: &Keys) -> Result<Outcome> {
         if is_on {
             command.env(variable, "1");
         }
+    }
+    if arguments.unprivileged {
+        reach::give_up_privileges().about(name.as_bytes())?;
     }
     Err(Error::io(name.as_bytes(), command.exec()))
 }

@@ -18,15 +18,29 @@ struct Program {
 }
 
 /// Refuses a real program that would run without seeing any archive. For a script, its interpreter counts.
-pub fn check(path: &[u8]) -> Result<()> {
+pub fn check(path: &[u8], is_unprivileged: bool) -> Result<()> {
     let interpreter = interpreter_of(path);
     let path = interpreter.as_deref().unwrap_or(path);
-    match obstacle(path) {
-        Some(obstacle) => {
-            let cause = format!("{obstacle}, so no library can be preloaded into it, and it would see no archive");
-            Err(Error::new(libc::ENOEXEC, path, cause))
-        }
-        None => Ok(()),
+    let refuse = |obstacle: &str, advice: &str| {
+        Err(Error::new(libc::ENOEXEC, path, format!("{obstacle}, so it would see no archive; {advice}")))
+    };
+    if let Some(obstacle) = obstacle_in_code(path) {
+        return refuse(obstacle, "rebuild it with ppfile_stdio.h");
+    }
+    match privilege(path) {
+        Some(privilege) if !is_unprivileged => refuse(privilege, "--unprivileged runs it without that"),
+        _ => Ok(()),
+    }
+}
+
+/// Makes Linux ignore the set-ID bits and capabilities of every program that this process and its children start.
+#[allow(unsafe_code)]
+pub fn give_up_privileges() -> std::io::Result<()> {
+    let (on, unused): (libc::c_ulong, libc::c_ulong) = (1, 0);
+    // SAFETY: the call takes no pointers.
+    match unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, on, unused, unused, unused) } {
+        0 => Ok(()),
+        _ => Err(std::io::Error::last_os_error()),
     }
 }
 
@@ -37,7 +51,8 @@ fn interpreter_of(path: &[u8]) -> Option<Vec<u8>> {
     line.split(u8::is_ascii_whitespace).next().map(Vec::from)
 }
 
-fn obstacle(path: &[u8]) -> Option<&'static str> {
+/// What would make the loader ignore `LD_PRELOAD`.
+fn privilege(path: &[u8]) -> Option<&'static str> {
     let status = std::fs::metadata(os::path_of(path)).ok()?;
     let user = rustix::process::getuid();
     if status.mode() & libc::S_ISUID != 0 && status.uid() != user.as_raw() {
@@ -46,9 +61,11 @@ fn obstacle(path: &[u8]) -> Option<&'static str> {
     if status.mode() & libc::S_ISGID != 0 && status.gid() != rustix::process::getgid().as_raw() {
         return Some("it is set-group-ID");
     }
-    if !user.is_root() && rustix::fs::getxattr(path, "security.capability", &mut [0u8; 0]).is_ok() {
-        return Some("it has capabilities");
-    }
+    let has_capabilities = rustix::fs::getxattr(path, "security.capability", &mut [0u8; 0]).is_ok();
+    (has_capabilities && !user.is_root()).then_some("it has capabilities")
+}
+
+fn obstacle_in_code(path: &[u8]) -> Option<&'static str> {
     let program = read_program(path)?;
     let ours = read_program(b"/proc/self/exe")?;
     if (program.is_64_bit, program.machine) != (ours.is_64_bit, ours.machine) {
