@@ -20,15 +20,15 @@
 #endif
 
 /* Binds a function that is declared later. The pragma leaves the program's static functions of that name alone. Apple's
- * headers choose their symbols themselves, and Clang would warn of each C++ method that has one of the names. */
-#if defined(__APPLE__) || (defined(__clang__) && defined(__cplusplus) && defined(__ELF__))
+ * headers choose their symbols themselves. */
+#ifdef __APPLE__
 #define PPF_BIND PPF_ALIAS
 #else
 #define PPF_BIND(theirs, ours) PPF_PRAGMA(redefine_extname theirs ours)
-#endif
-
-#if defined(_WIN32) && defined(__clang__) && defined(__cplusplus)
+#ifdef __clang__
+/* Clang would warn of each static function and C++ method that has one of the names. */
 #pragma clang diagnostic ignored "-Wpragmas"
+#endif
 #endif
 
 PPF_BIND(fopen, ppf_open_stdio)
@@ -108,6 +108,7 @@ PPF_BIND(mkstemps, ppf_libc_mkstemps)
 PPF_BIND(mkostemp, ppf_libc_mkostemp)
 PPF_BIND(mkdtemp, ppf_libc_mkdtemp)
 PPF_BIND(fdopendir, ppf_libc_fdopendir)
+PPF_BIND(dirfd, ppf_libc_dirfd)
 PPF_BIND(readdir_r, ppf_libc_readdir_r)
 PPF_BIND(scandir, ppf_libc_scandir)
 #endif
@@ -181,21 +182,19 @@ PPF_ALIAS(__getcwd_chk, ppf_libc___getcwd_chk)
 PPF_ALIAS(__realpath_chk, ppf_libc___realpath_chk)
 PPF_ALIAS(__readlink_chk, ppf_libc___readlink_chk)
 PPF_ALIAS(__readlinkat_chk, ppf_libc___readlinkat_chk)
-#if !defined(__clang__) || !defined(__cplusplus)
 PPF_ALIAS(openat, ppf_libc_openat)
 PPF_ALIAS(getcwd, ppf_libc_getcwd)
 PPF_ALIAS(realpath, ppf_libc_realpath)
 PPF_ALIAS(readlink, ppf_libc_readlink)
 PPF_ALIAS(readlinkat, ppf_libc_readlinkat)
-#endif
 
 /* An alias for "open" would also catch a static function of that name, so GCC gets glibc's private name instead. It
  * keeps the first symbol that a function is declared with. */
-#if defined(__clang__) && !defined(__cplusplus)
+#ifdef __clang__
 PPF_ALIAS(open, ppf_libc_open)
-#elif !defined(__clang__) && defined(__cplusplus)
+#elif defined(__cplusplus)
 extern "C" int __open_alias(const char *, int, ...) __asm__("ppf_libc_open64");
-#elif !defined(__clang__)
+#else
 extern int __open_alias(const char *, int, ...) __asm__("ppf_libc_open64");
 #endif
 #endif /* __OPTIMIZE__ */

@@ -11,5 +11,5 @@
 
 #include "calls.h"
 
-/* Programs that were compiled when a DIR * was not yet the C library's call this. */
+/* A DIR * is the C library's own, and so is its descriptor. */
 int DEFINE(dirfd)(DIR *dir) { return dirfd(dir); }
