@@ -3,10 +3,12 @@
 #
 #     CROSS         the prefix of the target's binary tools, such as x86_64-w64-mingw32-
 #     system        linux, windows, macos, emscripten, or bsd
+#     libc          glibc, or else empty
 #     shared        the shared library's file name, and `versioned` the name that programs record
 #     link_flags    what linking the shared library adds
 #     private_libs  what a program that links the static library needs
 CROSS=${CROSS:-}
+libc=''
 exe=''
 shared=libppfile.so
 versioned=libppfile.so.0
@@ -45,5 +47,12 @@ case ${TARGET:-$(uname -s)} in
     system=linux
     private_libs='-ldl -lm -llog -lunwind'
     ;;
-*) system=linux ;;
+*linux-gnu*)
+    system=linux
+    libc=glibc
+    ;;
+*)
+    system=linux
+    if [ -z "${TARGET:-}" ] && getconf GNU_LIBC_VERSION >/dev/null 2>&1; then libc=glibc; fi
+    ;;
 esac

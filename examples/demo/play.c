@@ -18,4 +18,9 @@ static int show(const char *path) {
     return failed;
 }
 
-int main(void) { return show("data/title.txt") || show("data/rooms/hall.txt") || show("data/rooms/cellar.txt"); }
+int main(void) {
+    int failed = show("data/title.txt");
+    failed |= show("data/rooms/hall.txt");
+    failed |= show("data/rooms/cellar.txt");
+    return failed;
+}

@@ -17,9 +17,17 @@ int ppf_mount(const char *archive, const char *dir);
 const char *ppf_last_error(void);
 ]]
 
-local C = ffi.load(({ Windows = "ppfile", OSX = "libppfile.0.dylib" })[ffi.os] or "libppfile.so.0")
-local WHENCE, CHUNK = { set = 0, cur = 1, ["end"] = 2 }, 2 ^ 18
-local chunk, line, capacity = ffi.new("char[?]", CHUNK), ffi.new("char *[1]"), ffi.new("size_t[1]")
+local LIBRARY_NAMES = { Windows = "ppfile", OSX = "libppfile.0.dylib" }
+local WHENCE = { set = 0, cur = 1, ["end"] = 2 }
+local CHUNK = 2 ^ 18
+local NEWLINE = string.byte("\n")
+
+local C = ffi.load(LIBRARY_NAMES[ffi.os] or "libppfile.so.0")
+
+-- All files share these buffers.
+local chunk = ffi.new("char[?]", CHUNK)
+local line = ffi.new("char *[1]")
+local capacity = ffi.new("size_t[1]")
 
 local function failure()
   local errno = ffi.errno()
@@ -34,14 +42,18 @@ local function read_bytes(stream, wanted)
   repeat
     local asked = math.min(wanted, CHUNK)
     local got = tonumber(C.ppfread(chunk, 1, asked, stream))
-    parts[#parts + 1], wanted = ffi.string(chunk, got), wanted - got
+    parts[#parts + 1] = ffi.string(chunk, got)
+    wanted = wanted - got
   until got < asked or wanted == 0
-  return parts[2] and table.concat(parts) or parts[1]
+  if #parts == 1 then return parts[1] end
+  return table.concat(parts)
 end
 
 local function read_line(stream)
   local length = C.ppgetline(line, capacity, stream)
-  return length > 0 and ffi.string(line[0], line[0][length - 1] == 10 and length - 1 or length) or nil
+  if length <= 0 then return nil end
+  if line[0][length - 1] == NEWLINE then length = length - 1 end
+  return ffi.string(line[0], length)
 end
 
 -- `what` is a count of bytes, "*a" for all, or "*l" for a line.
@@ -50,9 +62,11 @@ function File:read(what)
   local text
   if what == nil or what == "*l" then
     text = read_line(stream)
+  elseif what == "*a" then
+    text = read_bytes(stream, math.huge)
   else
-    text = read_bytes(stream, what == "*a" and math.huge or what)
-    if text == "" and what ~= "*a" and what ~= 0 then text = nil end
+    text = read_bytes(stream, what)
+    if text == "" and what ~= 0 then text = nil end
   end
   if C.ppferror(stream) ~= 0 then return failure() end
   return text
@@ -61,7 +75,8 @@ end
 function File:lines()
   return function()
     local text, message = self:read()
-    return message and error(message) or text
+    if message then error(message) end
+    return text
   end
 end
 
@@ -71,7 +86,9 @@ function File:seek(whence, offset)
 end
 
 function File:close()
-  C.ppfclose(ffi.gc(assert(self.stream, "attempt to use a closed file"), nil))
+  local stream = assert(self.stream, "attempt to use a closed file")
+  ffi.gc(stream, nil)
+  C.ppfclose(stream)
   self.stream = nil
   return true
 end

@@ -10,8 +10,11 @@ module PPFile
   # The C interface.
   module C
     extend Fiddle::Importer
-    dlload({ /darwin/ => 'libppfile.0.dylib', /mingw/ => 'ppfile.dll', // => 'libppfile.so.0' }
-      .find { |platform, _| platform.match?(RUBY_PLATFORM) }.last)
+    case RUBY_PLATFORM
+    when /darwin/ then dlload 'libppfile.0.dylib'
+    when /mingw/ then dlload 'ppfile.dll'
+    else dlload 'libppfile.so.0'
+    end
     extern 'void *ppf_load(char *)'
     extern 'void ppf_unload(void *)'
     extern 'void *ppf_real_path(char *)'

@@ -66,6 +66,7 @@ unsafe extern "C" {
     pub fn ppgetline(line: *mut *mut c_char, capacity: *mut usize, stream: *mut ppFile) -> isize;
     pub fn ppfseeko(stream: *mut ppFile, offset: i64, whence: c_int) -> c_int;
     pub fn ppftello(stream: *mut ppFile) -> i64;
+    pub fn ppf_length(stream: *mut ppFile) -> i64;
     pub fn ppfflush(stream: *mut ppFile) -> c_int;
     pub fn ppferror(stream: *mut ppFile) -> c_int;
     pub fn ppclearerr(stream: *mut ppFile);

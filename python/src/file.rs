@@ -67,8 +67,7 @@ impl File {
 fn read_bytes<'py>(py: Python<'py>, stream: &mut Stream, limit: usize) -> Outcome<Bound<'py, PyBytes>> {
     let mut expected = limit;
     if limit > SMALL_READ {
-        let remaining = py.detach(|| stream.remaining())?;
-        expected = usize::try_from(remaining).unwrap_or(usize::MAX).min(limit);
+        expected = usize::try_from(stream.remaining()).unwrap_or(usize::MAX).min(limit);
     }
     let (bytes, room) = uninitialised_bytes(py, expected)?;
     // SAFETY: nothing else has seen the new object.
@@ -226,11 +225,12 @@ impl File {
     #[pyo3(signature = (_kind, _value, _traceback, /))]
     fn __exit__(
         &self,
+        py: Python<'_>,
         _kind: &Bound<'_, PyAny>,
         _value: &Bound<'_, PyAny>,
         _traceback: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
-        self.close(_kind.py())
+        self.close(py)
     }
 
     fn __iter__(this: Bound<'_, Self>) -> PyResult<Bound<'_, Self>> {

@@ -119,11 +119,10 @@ impl Stream {
     }
 
     /// How many bytes follow the position. It is 0 for a file without a size, such as a pipe.
-    pub fn remaining(&mut self) -> Outcome<u64> {
-        let Ok(position) = self.tell() else { return Ok(0) };
-        let Ok(end) = self.seek(0, libc::SEEK_END) else { return Ok(0) };
-        self.seek(position, libc::SEEK_SET)?;
-        Ok(u64::try_from(end - position).unwrap_or(0))
+    pub fn remaining(&mut self) -> u64 {
+        let length = unsafe { ppf_length(self.handle.get()) };
+        let Ok(position) = self.tell() else { return 0 };
+        u64::try_from(length - position).unwrap_or(0)
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Outcome<()> {
