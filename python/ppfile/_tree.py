@@ -155,11 +155,11 @@ class Tree:
         self._native.unmount(archive)
 
     def set_write_dir(self, path: AnyPath | None) -> None:
-        """Sets the real directory in which a private tree writes. Without one, it is read-only."""
+        """Sets the real directory in which a private tree writes. Mount it too, to read back what is written."""
         self._native.set_write_dir(path)
 
     def mkdir(self, path: AnyPath) -> None:
-        """Makes a directory in the write directory."""
+        """Makes a directory in the write directory, with its parents."""
         self._native.mkdir(path)
 
     def remove(self, path: AnyPath) -> None:

@@ -272,7 +272,7 @@ class Resources(unittest.TestCase):
         resources = ppfile.Resources(TADS_SET / "game.t3")
         with resources.open("title.png") as file:
             self.assertEqual(file.read(), container[found.offset : found.offset + found.size])
-        self.assertIn("title.png", resources.names())
+        self.assertIn("TITLE.PNG", resources.names())
         self.assertRaises(FileNotFoundError, resources.lookup, "absent.png")
 
 
