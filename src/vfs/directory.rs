@@ -2,7 +2,8 @@
 
 use super::context::{Context, Step, Stop};
 use super::freshness::Watches;
-use super::layer::{Layer, Rank, Supply};
+use super::open_archive::Provider;
+use super::layer::{Below, Layer, Rank, Supply};
 use super::layer_index::{Hit, LayerIndex};
 use super::real_directory::RealDirectory;
 use crate::formats::encoding::NameEncoding;
@@ -63,6 +64,15 @@ impl Directory {
             Some(Layer { rank: Rank::Real, supply: Supply::Real(real) }) => Some(real),
             _ => None,
         }
+    }
+
+    /// The first archive that has been found among its top few layers, and where the directory lies in that.
+    #[inline]
+    pub fn first_archive(&self) -> Option<(&Provider, &Below)> {
+        self.layers.iter().take(12).find_map(|layer| match &layer.supply {
+            Supply::Packed { slot, below, .. } => Some((slot.peek()?.provider.as_ref().ok()?.as_ref()?, below)),
+            _ => None,
+        })
     }
 
     /// The real path at which it is, or would be if it were made.

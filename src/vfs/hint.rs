@@ -1,13 +1,10 @@
 //! A guess at the archive that a search will ask, made so that memory can answer while the system is asked.
 
 use super::directory::Directory;
-use super::layer::{Below, PathBuffer, Supply};
+use super::layer::{Below, PathBuffer};
 use super::open_archive::OpenArchive;
 use crate::formats::Prefetch;
 use crate::name;
-
-/// How many layers are looked at. Below so many, the lookups in those above take longer than a cache miss.
-const MOST_LAYERS: usize = 4;
 
 /// The first archive of a directory that has been found, and the path that it will be asked for.
 pub struct Hint<'a> {
@@ -23,10 +20,7 @@ impl<'a> Hint<'a> {
     /// The hint for `leaf` in `directory`. Its path is put together in `buffer`.
     #[inline]
     pub fn new(directory: &'a Directory, leaf: &[u8], buffer: &'a mut PathBuffer) -> Option<Self> {
-        let (provider, below) = directory.layers.iter().take(MOST_LAYERS).find_map(|layer| match &layer.supply {
-            Supply::Packed { slot, below, .. } => Some((slot.peek()?.provider.as_ref().ok()?.as_ref()?, below)),
-            _ => None,
-        })?;
+        let (provider, below) = directory.first_archive()?;
         below.write_path(buffer, &provider.root, &directory.path, leaf);
         Some(Self { archive: &provider.archive, below, path: buffer, hash: name::folded_hash(buffer) })
     }

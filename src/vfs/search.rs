@@ -173,17 +173,19 @@ const STALE_COST: usize = 10;
 
 /// Whether the cache leaves open that a real file has this very path. It need not be right; it only saves a system call.
 fn may_be_real(snapshot: &Snapshot, known: Option<&Directory>, typed: &[u8], leaf: &[u8]) -> bool {
+    // In DOS-path mode a directory may be spelled otherwise, and its layers know how.
+    let is_as_typed = snapshot.settings.case == Case::Exact || cfg!(windows);
     if let Some(directory) = known {
         let has_leaf =
             |real: &Arc<RealDirectory>| leaf.is_empty() || real.may_have_exactly(leaf, name::spelling_hash(leaf));
-        // In DOS-path mode the directory may be spelled otherwise, and the layers know how.
-        let is_as_typed = snapshot.settings.case == Case::Exact || cfg!(windows);
         return directory.is_past_synthetic || (is_as_typed && directory.real().is_some_and(has_leaf));
     }
     match snapshot.nearest(typed, os::root_len(typed)) {
         // A sealed tree learns about a directory once, and from then on needs no failed call for it.
         _ if snapshot.disk.is_sealed() => false,
-        Some((_, above)) => above.real().is_some() && (snapshot.settings.case == Case::Exact || cfg!(windows)),
+        // Below an archive, most files are members.
+        Some((_, above)) if above.first_archive().is_some() => false,
+        Some((_, above)) => above.real().is_some() && is_as_typed,
         None => true,
     }
 }
