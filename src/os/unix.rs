@@ -250,22 +250,6 @@ pub fn trusts_environment() -> bool {
     getuid() == geteuid() && getgid() == getegid()
 }
 
-/// Whether [`nameless_file`] lives in memory rather than on a disk.
-pub const NAMELESS_FILES_STAY_IN_MEMORY: bool = cfg!(target_os = "linux");
-
-/// A file that has no name and vanishes when closed. `fill` writes it; the result is read-only where that can be had.
-#[cfg(target_os = "linux")]
-pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
-    use rfs::{MemfdFlags, SealFlags};
-    let mut file = File::from(rfs::memfd_create(c"ppfile", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-    fill(&mut file)?;
-    rfs::fcntl_add_seals(&file, SealFlags::SEAL | SealFlags::SHRINK | SealFlags::GROW | SealFlags::WRITE)?;
-    io::Seek::rewind(&mut file)?;
-    // Older kernels refuse a shared mapping of a sealed file unless the descriptor is read-only.
-    let Ok(reopened) = File::open(descriptor_path(&file)) else { return Ok(file) };
-    Ok(reopened)
-}
-
 /// A file that has no name and vanishes when closed. `fill` writes it.
 #[cfg(not(target_os = "linux"))]
 pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
@@ -275,13 +259,9 @@ pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Resu
     Ok(file)
 }
 
-#[cfg(target_os = "linux")]
-fn descriptor_path(file: &File) -> String {
-    format!("/proc/{}/fd/{}", std::process::id(), std::os::fd::AsRawFd::as_raw_fd(file))
-}
-
 /// Makes `name` lead to a nameless file for as long as that stays open.
 #[cfg(target_os = "linux")]
 pub fn name_nameless_file(file: &File, name: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(descriptor_path(file), name)
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+    std::os::unix::fs::symlink(format!("/proc/{}/fd/{descriptor}", std::process::id()), name)
 }

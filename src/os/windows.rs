@@ -219,9 +219,6 @@ pub fn trusts_environment() -> bool {
     true
 }
 
-/// Whether [`nameless_file`] lives in memory rather than on a disk.
-pub const NAMELESS_FILES_STAY_IN_MEMORY: bool = false;
-
 /// A read-only file that vanishes when closed, even by a crash. `fill` writes it.
 pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
     use windows_sys::Win32::Foundation::{DuplicateHandle, INVALID_HANDLE_VALUE as THIS_PROCESS};

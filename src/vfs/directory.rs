@@ -2,10 +2,10 @@
 
 use super::context::{Context, Step, Stop};
 use super::freshness::Watches;
-use super::open_archive::Provider;
 use super::layer::{Below, Layer, Rank, Supply};
 use super::layer_index::{Hit, LayerIndex};
-use super::real_directory::RealDirectory;
+use super::open_archive::Provider;
+use super::real_directory::{RealDirectory, may_be_alias};
 use crate::formats::encoding::NameEncoding;
 use crate::name;
 use once_cell::race::OnceBox;
@@ -99,12 +99,33 @@ impl Directory {
         if context.settings.mounts.len() < 2 || name.is_empty() {
             return None;
         }
-        let index = self.index.get_or_init(|| Box::new(LayerIndex::new(&self.layers, &self.path, context.case())));
+        let index = self.index.get_or_init(|| Box::new(LayerIndex::new(&self.layers, &self.path, context)));
         // Archives list their names as UTF-8, but also answer to the bytes that they store.
         let is_as_listed = name.is_ascii()
             || (str::from_utf8(name).is_ok()
                 && context.settings.archives.options.name_encoding == NameEncoding::default());
-        index.as_ref().filter(|_| is_as_listed).map(|index| index.hits(name::spelling_hash(name)))
+        index
+            .as_ref()
+            .filter(|_| is_as_listed && !may_be_alias(name))
+            .map(|index| index.hits(name::spelling_hash(name)))
+    }
+
+    /// Runs `ask` on the layers that may have `name`, in order, until it gives something.
+    #[inline]
+    pub fn find_in_layers<T>(
+        &self,
+        name: &[u8],
+        context: &Context,
+        mut ask: impl FnMut(&Layer) -> Step<Option<T>>,
+    ) -> Step<Option<T>> {
+        let hits = self.layers_with(name, context);
+        for turn in 0..hits.as_ref().map_or(self.layers.len(), SmallVec::len) {
+            let place = hits.as_ref().map_or(turn, |hits| hits[turn].layer as usize);
+            if let Some(found) = ask(&self.layers[place])? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// About how much memory it holds.

@@ -1,13 +1,15 @@
-//! Which of a directory's many mounted archives have a name, so that a lookup need not visit each.
+//! Which of a directory's many mounts have a name, so that a lookup need not visit each.
 
-use super::layer::{Layer, PathBuffer, Supply};
+use super::context::Context;
+use super::layer::{Below, Layer, PathBuffer, Rank, Supply};
 use super::names::HashIndex;
+use super::provider::Slot;
 use crate::Error;
 use crate::name::{self, Case};
 use crate::os::Kind;
 use smallvec::SmallVec;
 
-/// With fewer mounted archives than this, asking each is quicker.
+/// With fewer mounts than this, asking each is quicker.
 const FEWEST_LAYERS: usize = 4;
 /// A layer with more names than this in one directory is asked each time, since listing it would make a pause.
 const MOST_NAMES: usize = 4096;
@@ -31,24 +33,38 @@ pub struct LayerIndex {
 }
 
 impl LayerIndex {
-    /// Indexes the layers of the directory `path`, unless there are too few.
-    pub fn new(layers: &[Layer], path: &[u8], case: Case) -> Option<Self> {
-        let is_indexable = |layer: &&Layer| matches!(layer.supply, Supply::Packed { is_indexable: true, .. });
-        if layers.iter().filter(is_indexable).count() < FEWEST_LAYERS {
+    /// Indexes the layers of the directory `path`, unless too few of them are mounts.
+    pub fn new(layers: &[Layer], path: &[u8], context: &Context) -> Option<Self> {
+        if layers.iter().filter(|layer| matches!(layer.rank, Rank::Mount(_))).count() < FEWEST_LAYERS {
             return None;
         }
         let mut index = Self { others: Vec::new(), names: HashIndex::default(), stems: HashIndex::default() };
         for (layer, number) in layers.iter().zip(0..) {
-            if index.add(layer, number, path, case).is_none() {
+            let is_indexed = match &layer.supply {
+                Supply::Packed { slot, below, is_indexable: true } => {
+                    index.add_folder(number, slot, below, path, context.case()).is_some()
+                }
+                Supply::Real(real) if layer.rank != Rank::Real => {
+                    real.visit_for_index(MOST_NAMES, context.reach, |name| index.add_name(number, name, true))
+                }
+                _ => false,
+            };
+            if !is_indexed {
                 index.others.push(number);
             }
         }
         Some(index)
     }
 
-    /// Adds the names of one layer. Gives `None` if they cannot all be had.
-    fn add(&mut self, layer: &Layer, number: u32, path: &[u8], case: Case) -> Option<()> {
-        let Supply::Packed { slot, below, is_indexable: true } = &layer.supply else { return None };
+    fn add_name(&mut self, layer: u32, name: &[u8], may_be_file: bool) {
+        self.names.insert(name::spelling_hash(name), layer);
+        if let Some((stem, _)) = name::stem_and_suffix(name).filter(|_| may_be_file) {
+            self.stems.insert(name::spelling_hash(stem), layer);
+        }
+    }
+
+    /// Adds the names in an archive's folder. Gives `None` if they cannot all be had.
+    fn add_folder(&mut self, layer: u32, slot: &Slot, below: &Below, path: &[u8], case: Case) -> Option<()> {
         let provider = slot.peek()?.provider.as_ref().ok()?.as_ref()?;
         let archive = &provider.archive.archive;
         let mut inner = PathBuffer::new();
@@ -61,10 +77,7 @@ impl LayerIndex {
             if count > MOST_NAMES {
                 return Err(Error::os(libc::E2BIG, ""));
             }
-            self.names.insert(name::spelling_hash(name), number);
-            if let Some((stem, _)) = name::stem_and_suffix(name).filter(|_| entry.kind == Kind::File) {
-                self.stems.insert(name::spelling_hash(stem), number);
-            }
+            self.add_name(layer, name, entry.kind == Kind::File);
             Ok(())
         });
         listed.ok()

@@ -81,20 +81,11 @@ impl Lookup<'_> {
         let directory = self.directory;
         directory.confirm(self.context)?;
         self.is_blocked |= directory.is_blocked;
-        match directory.layers_with(self.leaf, self.context) {
-            Some(hits) => self.ask_each(hits.iter().map(|hit| &directory.layers[hit.layer as usize])),
-            None => self.ask_each(directory.layers.iter()),
-        }
-    }
-
-    fn ask_each<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>) -> Step<Outcome> {
-        for layer in layers {
-            match self.ask(layer)? {
-                Outcome::Missed => {}
-                outcome => return Ok(outcome),
-            }
-        }
-        Ok(Outcome::Missed)
+        let ended = directory.find_in_layers(self.leaf, self.context, |layer| match self.ask(layer)? {
+            Outcome::Missed => Ok(None),
+            outcome => Ok(Some(outcome)),
+        })?;
+        Ok(ended.unwrap_or(Outcome::Missed))
     }
 
     fn ask(&mut self, layer: &Layer) -> Step<Outcome> {

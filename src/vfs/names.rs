@@ -60,6 +60,10 @@ impl Names {
         self.count
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.text.split(|&byte| byte == 0).take(self.count)
+    }
+
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         self.text.len() + self.count * 80

@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 use once_cell::race::OnceBox;
 use smallvec::SmallVec;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// Asking the system about one name takes about as long as listing this many bytes of a directory.
@@ -54,6 +54,8 @@ pub struct RealDirectory {
     has_new_names: AtomicBool,
     /// The spelling hashes of the names and stems that cached directories were built from.
     relied_on: Shared<HashSet<u64>>,
+    /// Whether an index was built from all of its names.
+    is_wholly_relied_on: AtomicBool,
     /// The disk's total of the memory that listings take.
     listed_bytes: Arc<AtomicUsize>,
 }
@@ -71,6 +73,7 @@ impl RealDirectory {
             new_names: Shared::default(),
             has_new_names: AtomicBool::new(false),
             relied_on: Shared::default(),
+            is_wholly_relied_on: AtomicBool::new(false),
             listed_bytes,
         }
     }
@@ -167,6 +170,23 @@ impl RealDirectory {
         }
     }
 
+    /// Gives `visit` each name that it may have, for an index that any change to it will outdate.
+    ///
+    /// It does not, and says so, if changes are not reported or there are more than `most` names.
+    pub fn visit_for_index(&self, most: usize, reach: Reach, mut visit: impl FnMut(&[u8])) -> bool {
+        if !self.watch.is_trusted() || self.is_synthetic() || self.list(reach).is_err() {
+            return false;
+        }
+        let Some(Some(listing)) = self.listing.get() else { return false };
+        if listing.count() + self.new_names.read(Names::count) > most {
+            return false;
+        }
+        self.is_wholly_relied_on.store(true, SeqCst);
+        listing.iter().for_each(&mut visit);
+        self.new_names.read(|names| names.iter().for_each(visit));
+        true
+    }
+
     /// Asks the system what `name` is, unless the listing shows that it is nothing.
     pub fn entry(&self, name: &[u8], reach: Reach) -> Result<RealEntry> {
         if !self.may_have(name, name::spelling_hash(name)) {
@@ -195,7 +215,8 @@ impl RealDirectory {
         });
         self.has_new_names.store(true, Release);
         let stem_hash = name::stem_and_suffix(name).map_or(hash, |(stem, _)| name::spelling_hash(stem));
-        self.relied_on.read(|hashes| hashes.contains(&hash) || hashes.contains(&stem_hash))
+        self.is_wholly_relied_on.load(SeqCst)
+            || self.relied_on.read(|hashes| hashes.contains(&hash) || hashes.contains(&stem_hash))
     }
 
     /// Whether so many names have come and gone that a new listing would be smaller.
@@ -214,7 +235,7 @@ impl Drop for RealDirectory {
 }
 
 /// Whether FAT or Windows may take `name` for a name that is listed otherwise: `PROGRA~1`, `readme.`, or a device.
-fn may_be_alias(name: &[u8]) -> bool {
+pub fn may_be_alias(name: &[u8]) -> bool {
     let is_short_name = name.len() <= 12 && name.windows(2).any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit());
     is_short_name || name.ends_with(b".") || (cfg!(windows) && !os::is_plain_name(name))
 }

@@ -297,7 +297,7 @@ impl Search<'_> {
 /// Whether a mount, or an archive that is a real file, may provide the subdirectory `leaf` of `directory`.
 fn may_be_provided(directory: &Directory, leaf: &[u8], context: &Context) -> Step<bool> {
     let hash = name::spelling_hash(leaf);
-    for layer in &directory.layers {
+    let provider = directory.find_in_layers(leaf, context, |layer| {
         let is_possible = match &layer.supply {
             Supply::Real(real) => !real.list(context.reach)? || !real.with_stem(leaf, hash, context.case()).is_empty(),
             Supply::TowardsMount(mount, offset) => {
@@ -305,11 +305,9 @@ fn may_be_provided(directory: &Directory, leaf: &[u8], context: &Context) -> Ste
             }
             _ => false,
         };
-        if is_possible {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+        Ok(is_possible.then_some(()))
+    })?;
+    Ok(provider.is_some())
 }
 
 fn absent(path: &[u8], is_blocked: bool) -> Error {

@@ -243,14 +243,14 @@ impl World {
         format!("chdir {folder}: {}", std::env::set_current_dir(self.on_disk(folder)).is_ok())
     }
 
-    /// The first two mods are directories, and the others archives.
+    /// The first four mods are directories, and the others archives.
     fn mod_path(&self, number: usize) -> PathBuf {
-        self.base.path().join(if number < 2 { format!("mods/{number}") } else { format!("mods/{number}.zip") })
+        self.base.path().join(if number < 4 { format!("mods/{number}") } else { format!("mods/{number}.zip") })
     }
 
     fn write_mod(&mut self, number: usize) {
         let path = self.mod_path(number);
-        if number >= 2 {
+        if number >= 4 {
             let suffix = self.pick(SUFFIXES);
             let archive = self.random_archive(suffix);
             return self.put(&path, &archive);
