@@ -53,6 +53,7 @@ pub fn errno_of(error: &io::Error) -> i32 {
         (ErrorKind::AlreadyExists, _) => libc::EEXIST,
         (ErrorKind::NotADirectory, _) => libc::ENOTDIR,
         (ErrorKind::IsADirectory, _) => libc::EISDIR,
+        (ErrorKind::DirectoryNotEmpty, _) => libc::ENOTEMPTY,
         (ErrorKind::InvalidInput, _) => libc::EINVAL,
         (ErrorKind::StorageFull, _) => libc::ENOSPC,
         (ErrorKind::OutOfMemory, _) => libc::ENOMEM,
