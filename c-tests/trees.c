@@ -96,7 +96,9 @@ static void gives_every_kind_of_handle(void) {
         CHECK(status.type == PPF_FILE);
         CHECK(status.size == (int64_t)strlen(texts[index]));
     }
+#ifndef _WIN32
     FAILS(ppf_tree_opendir(tree, "d/b"), NULL, ENOTDIR);
+#endif
     ppf_tree_free(tree);
 }
 
