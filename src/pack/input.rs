@@ -149,12 +149,8 @@ impl Input {
 
     /// The identity that the archive has when it is mounted, if it has one.
     pub(super) fn identity(&self) -> Option<[u8; 16]> {
-        self.archive()?.archive.identity()
-    }
-
-    /// Whether only a folder inside the archive is packed.
-    pub(super) fn is_unwrapped(&self) -> bool {
-        self.archive().is_some_and(|input| !input.root.is_empty())
+        let input = self.archive()?;
+        input.archive.identity_of_folder(&input.root)
     }
 
     /// The paths that it deletes, if it is a patch.

@@ -24,7 +24,7 @@ pub fn pack(path: &[u8], inputs: &[Input], options: &Options, observer: &dyn Obs
     let mut settings = options.settings(inputs, inputs).map_err(|error| error.or_of(path))?;
     settings.patch = first.patch().cloned();
     // The same tree keeps its identity, so that the patches that were made for it still apply.
-    let is_same_tree = last.patch().is_some() || (inputs.len() == 1 && !last.is_unwrapped());
+    let is_same_tree = inputs.len() == 1 || last.patch().is_some();
     if is_same_tree && options.exclude.is_empty() {
         settings.identity = last.identity();
     }

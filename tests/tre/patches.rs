@@ -188,3 +188,18 @@ fn a_tree_has_one_identity_in_any_format() {
     pack(&place, "merged.tre", &["v1.tre", "patch.tre"]).unwrap();
     assert_eq!(place.members("merged.tre").keys().collect::<Vec<_>>(), ["large", "title"]);
 }
+
+#[test]
+#[ignore = "needs zip"]
+fn a_patch_fits_a_zip_of_one_folder_on_the_way_and_no_other() {
+    let place = three_versions();
+    diff(&place, "1", "2", "patch.tre").unwrap();
+    vfs::mount(&real_path(&place, "patch.tre"), &real_path(&place, "data")).unwrap();
+    let title_over = |version: &str| {
+        place.ok(&format!("cp -r {version} data; zip -qrm new.zip data; mv new.zip data.zip"));
+        vfs::load(&real_path(&place, "data/title")).map(|title| title.to_vec())
+    };
+    assert_eq!(title_over("1").unwrap(), b"two");
+    common::says(&title_over("3").unwrap_err().to_string(), &["wrong base"]);
+    vfs::unmount(&real_path(&place, "patch.tre")).unwrap();
+}
