@@ -312,44 +312,53 @@ fn a_tre_gets_past_any_one_failed_read() {
     }
 }
 
-/// Each writing command, with a failure or a kill at each of its system calls on files.
+/// Runs `ppak COMMAND`, which changes the file `old`, with a failure or a kill at each of its system calls on files.
+fn check_loses_nothing(place: &Place, command: &str, old: &[u8]) {
+    let succeeds_with = |strace_options: &str| {
+        place.put("old", old);
+        place.run(&format!("SOURCE_DATE_EPOCH=1 strace -f -o log {strace_options} ppak {command}")).status.success()
+    };
+    assert!(succeeds_with(""), "{command}");
+    let new = place.get("old");
+    let log = String::from_utf8(place.get("log")).unwrap();
+    assert!(new != old);
+
+    for call in ["read", "pread64", "write", "pwrite64", "fsync", "rename"] {
+        let count = log.matches(&format!(" {call}(")).count();
+        for nth in 1..=count {
+            for fault in ["error=EIO", "signal=KILL"] {
+                let succeeded = succeeds_with(&format!("-e inject={call}:{fault}:when={nth}"));
+                let left = place.get("old");
+                assert!(left == new || (left == old && !succeeded), "{command}: {fault} at {call} {nth}");
+                let litter = place.ok("find . -name '.ppak-*' -print -delete");
+                assert!(litter.is_empty() || fault == "signal=KILL", "{command}: {fault} at {call} {nth}");
+            }
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs strace"]
-fn a_failure_or_a_kill_at_any_point_loses_nothing() {
+fn a_failure_or_a_kill_while_writing_a_tre_loses_nothing() {
     let (place, _) = game(3, 20_000);
     let whole = packed(&place, "--parity 10");
     let mut hurt = whole.clone();
     scramble(&mut hurt[5000..5100]);
+    check_loses_nothing(&place, "pack --parity 10 old game", &hurt);
+    check_loses_nothing(&place, "repair old", &hurt);
+    check_loses_nothing(&place, "rm old large", &whole);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_failure_or_a_kill_while_writing_another_format_loses_nothing() {
+    let (place, _) = game(3, 20_000);
     let story = std::fs::read(project("tests/data/tads/embedded.t3")).unwrap();
-    let script = b"puts 1\n__END__\n--- {}\n";
-    let commands = [
-        ("pack --parity 10 old game", &hurt[..]),
-        ("repair old", &hurt),
-        ("rm old large", &whole),
-        ("add old game", &story),
-        ("rm old title.png", &story),
-        ("embed old game", script),
-        ("append old game.tre", script),
-    ];
-    for (command, old) in commands {
-        let run = |strace: &str| {
-            place.put("old", old);
-            let output = place.run(&format!("SOURCE_DATE_EPOCH=1 strace -f -o log {strace} ppak {command}"));
-            (output.status.success(), place.get("old"), String::from_utf8(place.get("log")).unwrap())
-        };
-        let (true, new, log) = run("") else { panic!("{command}") };
-        assert!(new != old);
-        for call in ["read", "pread64", "write", "pwrite64", "fsync", "rename"] {
-            for nth in 1..=log.matches(&format!(" {call}(")).count() {
-                for fault in ["error=EIO", "signal=KILL"] {
-                    let (succeeded, left, _) = run(&format!("-e inject={call}:{fault}:when={nth}"));
-                    assert!(left == new || (left == old && !succeeded), "{command}: {fault} at {call} {nth}");
-                    let litter = place.ok("find . -name '.ppak-*' -print -delete");
-                    assert!(litter.is_empty() || fault == "signal=KILL", "{command}: {fault} at {call} {nth}");
-                }
-            }
-        }
-    }
+    check_loses_nothing(&place, "add old game", &story);
+    check_loses_nothing(&place, "rm old title.png", &story);
+    check_loses_nothing(&place, "embed old game", b"puts 1\n__END__\n--- {}\n");
+    packed(&place, "");
+    check_loses_nothing(&place, "append old game.tre", &std::fs::read("/bin/true").unwrap());
 }
 
 #[test]
