@@ -74,7 +74,7 @@ mod linux {
     use crate::os::{self, Shared};
     use rustix::fs::{AtFlags, CWD};
     use std::io;
-    use std::os::fd::{AsRawFd, BorrowedFd};
+    use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
     use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
     /// Permissions do not stop root, so its working directory gets this many more levels for `..` to get lost in.
@@ -97,6 +97,9 @@ mod linux {
     pub fn enter(packed: &[u8]) -> io::Result<()> {
         let extra_levels = if rustix::process::geteuid().is_root() { LEVELS_FOR_ROOT } else { 0 };
         let placeholder = open_below(extra_levels, packed)?;
+        if packed_directory(placeholder.as_fd()).is_none() {
+            return Err(crate::Error::new(libc::ENOTSUP, packed, "entering a packed directory needs /proc").into());
+        }
         MAY_BE_PACKED.store(YES, Relaxed);
         Ok(rustix::process::fchdir(placeholder)?)
     }

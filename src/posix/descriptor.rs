@@ -86,11 +86,16 @@ fn open_directory(path: &[u8], flags: c_int) -> Result<Opening> {
     if is_real_directory(&directory) {
         return Ok(Opening::Real(directory, flags));
     }
-    #[cfg(target_os = "linux")]
-    let placeholder = os::placeholder::open(&directory);
-    #[cfg(not(target_os = "linux"))]
-    let placeholder = Err(crate::Error::new(libc::ENOTSUP, path, "only Linux can open a packed directory").into());
-    cfile::into_descriptor(placeholder.about(path)?, flags).map(Opening::Packed)
+    cfile::into_descriptor(open_placeholder(&directory).about(path)?, flags).map(Opening::Packed)
+}
+
+#[cfg(target_os = "linux")]
+use os::placeholder::open as open_placeholder;
+
+/// Other systems cannot tell what a placeholder's descriptor stands for.
+#[cfg(not(target_os = "linux"))]
+fn open_placeholder(directory: &[u8]) -> std::io::Result<std::fs::File> {
+    Err(crate::Error::new(libc::ENOTSUP, directory, "a packed directory has a descriptor only on Linux").into())
 }
 
 /// What `stat` says of the packed file or directory that `descriptor` was opened for, if it was.

@@ -17,11 +17,17 @@ pub fn set(path: &[u8]) -> Result<()> {
     if path.is_empty() {
         return Err(Error::os(libc::ENOENT, path));
     }
+    fix_relative_mounts();
     let outcome = match placeholder::packed_working_directory() {
         Some(packed) if !os::is_absolute(path) => enter(&crate::name::join(&packed, path)),
         _ => enter(path),
     };
     outcome.inspect(|()| vfs::changed(b"."))
+}
+
+/// Relative paths in `PPFILE_MOUNT` start where the program did, and are read when the tree is first used.
+fn fix_relative_mounts() {
+    vfs::default_tree();
 }
 
 fn enter(path: &[u8]) -> Result<()> {
@@ -67,6 +73,7 @@ pub fn set_to_open(directory: std::os::fd::BorrowedFd) -> Result<()> {
     if let Some(packed) = super::at::packed_directory(directory) {
         return set(&packed);
     }
+    fix_relative_mounts();
     rustix::process::fchdir(directory).map_err(std::io::Error::from).about("")?;
     vfs::changed(b".");
     Ok(())

@@ -10,6 +10,7 @@ use ppfile::Result;
 use std::ffi::OsString;
 
 #[derive(clap::Args)]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(dead_code))]
 pub struct Arguments {
     /// Show an archive or a directory at DIR, or without =DIR in the working directory; later ones win
     #[arg(short, long, value_name = "ARCHIVE[=DIR]", value_hint = ValueHint::AnyPath)]

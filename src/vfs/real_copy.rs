@@ -77,15 +77,15 @@ static COPY_DIRECTORY: Shared<Weak<CopyDirectory>> = Shared::new(Weak::new());
 
 impl CopyDirectory {
     fn get() -> std::io::Result<Arc<Self>> {
-        if let Some(directory) =
-            COPY_DIRECTORY.read(Weak::upgrade).filter(|directory| directory.process == std::process::id())
-        {
+        if let Some(directory) = COPY_DIRECTORY.read(Weak::upgrade).filter(|directory| directory.is_ours()) {
             return Ok(directory);
         }
         static STARTED: AtomicBool = AtomicBool::new(false);
         if !STARTED.swap(true, Relaxed) {
             extern "C" fn at_exit() {
-                COPY_DIRECTORY.read(Weak::upgrade).inspect(|directory| directory.remove());
+                if let Some(directory) = COPY_DIRECTORY.read(Weak::upgrade) {
+                    directory.remove();
+                }
             }
             os::at_exit(at_exit);
             sweep();
@@ -147,8 +147,15 @@ fn sweep() {
 /// An absolute path that any library can open, for as long as this lives.
 pub struct RealPath {
     path: Vec<u8>,
-    /// For a member: the directory of its copy, and the file in memory that the copy links to, if it is a link.
-    copy: Option<(PathBuf, Arc<CopyDirectory>, Option<File>)>,
+    _copy: Option<NamedCopy>,
+}
+
+/// A member's copy, alone in a directory that is removed with this.
+struct NamedCopy {
+    dir: PathBuf,
+    parent: Arc<CopyDirectory>,
+    /// For an encrypted member, the file in memory to which the copy is a link.
+    _in_memory: Option<File>,
 }
 
 impl RealPath {
@@ -156,7 +163,7 @@ impl RealPath {
     pub fn new(path: &[u8]) -> Result<Self> {
         let mut reader =
             match super::open_with(path, |path| os::status(path).about(path).map(|_| super::absolute_file(path)))? {
-                Served::Real(path) => return Ok(Self { path, copy: None }),
+                Served::Real(path) => return Ok(Self { path, _copy: None }),
                 Served::Packed(reader) => reader?,
             };
         let spelled = name::forward_slashes(path);
@@ -180,7 +187,8 @@ impl RealPath {
                 None
             }
         };
-        Ok(Self { path: os::bytes_of(&target).into(), copy: Some((dir.keep(), directory, in_memory)) })
+        let copy = NamedCopy { dir: dir.keep(), parent: directory, _in_memory: in_memory };
+        Ok(Self { path: os::bytes_of(&target).into(), _copy: Some(copy) })
     }
 
     /// The path.
@@ -189,10 +197,10 @@ impl RealPath {
     }
 }
 
-impl Drop for RealPath {
+impl Drop for NamedCopy {
     fn drop(&mut self) {
-        if let Some((dir, _, _)) = self.copy.as_ref().filter(|(_, directory, _)| directory.is_ours()) {
-            let _ = fs::remove_dir_all(dir);
+        if self.parent.is_ours() {
+            let _ = fs::remove_dir_all(&self.dir);
         }
     }
 }
