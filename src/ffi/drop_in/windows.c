@@ -53,6 +53,7 @@ char *DEFINE(getcwd)(char *buffer, int size) {
         errno = EOVERFLOW;                             \
         return -1;                                     \
     }
+#undef stat64 /* MinGW makes it a macro */
 STAT(stat32, struct _stat32)
 STAT(stat64, struct _stat64)
 STAT(stat32i64, struct _stat32i64)
