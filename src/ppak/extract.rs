@@ -28,7 +28,7 @@ pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<O
         directories.push(Directory { path: dir.to_vec(), times, mode: None });
     }
     std::fs::create_dir_all(os::path_of(dir)).about(dir)?;
-    // An empty name gets this far.
+    // `create_dir_all` accepts an empty name, which an unset shell variable gives.
     os::status(dir).about(dir)?;
 
     let extraction = Extraction { archive: &archive, archive_id: file_id(path), dir, guard, written: Mutex::default() };

@@ -50,13 +50,16 @@ impl Replacement {
     /// reads the old file afterwards.
     pub fn new(path: &[u8]) -> Result<Self> {
         let target = follow_links(path);
-        let lock = WriteLock::acquire(&target).about(path)?;
-        let old = match fs::metadata(os::path_of(&target)) {
-            Ok(old) if old.is_file() => Some(old),
-            Ok(_) => return Err(Error::invalid(path, "exists, and is not a regular file")),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            Err(error) => return Err(Error::io(path, error)),
+        let find_old = || match fs::metadata(os::path_of(path)) {
+            Ok(old) if old.is_file() => Ok(Some(old)),
+            Ok(_) => Err(Error::invalid(path, "exists, and is not a regular file")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::io(path, error)),
         };
+        // A device is refused before a lock file is made beside it. The file may then change while this waits.
+        find_old()?;
+        let lock = WriteLock::acquire(&target).about(path)?;
+        let old = find_old()?;
         let mut replacement = Self::start(&target, path, old, 0o666)?;
         replacement.lock = Some(lock);
         Ok(replacement)
