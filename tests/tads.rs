@@ -101,11 +101,8 @@ fn every_stored_resource_is_found() {
 
 #[test]
 #[ignore = "needs the public samples"]
-fn every_resource_of_published_games_is_found() {
-    match public_samples("tads") {
-        Some(dir) => check_stored_resources(&dir),
-        None => eprintln!("skipped: the public samples are not here"),
-    }
+fn every_resource_of_the_public_games_is_found() {
+    check_stored_resources(&public_samples("tads").expect("the public samples are beside the checkout"));
 }
 
 #[test]

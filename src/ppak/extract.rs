@@ -21,6 +21,10 @@ use std::sync::Arc;
 const ACCESS_BITS: u32 = 0o777;
 
 pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<Outcome> {
+    // An unset shell variable must not scatter files over the working directory.
+    if dir.is_empty() {
+        return Err(Error::invalid(path, "the name of the directory to extract it into is empty"));
+    }
     let archive = vfs::archive(path)?;
     let mut directories = Vec::new();
     if os::status(dir).is_err() {
@@ -28,8 +32,6 @@ pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<O
         directories.push(Directory { path: dir.to_vec(), times, mode: None });
     }
     std::fs::create_dir_all(os::path_of(dir)).about(dir)?;
-    // `create_dir_all` accepts an empty name, which an unset shell variable gives.
-    os::status(dir).about(dir)?;
 
     let extraction = Extraction { archive: &archive, archive_id: file_id(path), dir, guard, written: Mutex::default() };
     let enter = |path: &[u8], entry: &Entry| {

@@ -20,7 +20,9 @@ pub fn write_page(out: &mut Output) -> Result<()> {
     let tool = Cli::command().disable_help_subcommand(true);
     write_overview(tool.clone(), out).about(STDOUT)?;
     for command in tool.get_subcommands().filter(|command| !command.is_hide_set()) {
-        write_section(command, out).about(STDOUT)?;
+        // A command may refer to the global options, but only the overview describes them.
+        let global_options = tool.get_arguments().map(|option| option.clone().hide(true));
+        write_section(command.clone().args(global_options), out).about(STDOUT)?;
     }
     Ok(())
 }
@@ -35,9 +37,9 @@ fn write_overview(tool: clap::Command, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Renders a command as a page of its own, then turns that page's sections into paragraphs under one heading.
-fn write_section(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
-    let name = command.get_name();
-    let page = Man::new(command.clone().bin_name(format!("ppak {name}")).disable_help_flag(true));
+fn write_section(command: clap::Command, out: &mut dyn Write) -> io::Result<()> {
+    let name = command.get_name().to_string();
+    let page = Man::new(command.bin_name(format!("ppak {name}")).disable_help_flag(true));
     let mut roff = Vec::new();
     page.render_synopsis_section(&mut roff)?;
     page.render_description_section(&mut roff)?;

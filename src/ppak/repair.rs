@@ -25,6 +25,8 @@ pub fn run(path: &[u8], salvage_to: Option<&[u8]>, guard: &Guard, out: &mut Outp
     } else if let Some(new) = salvage_to {
         let files = salvage(&source, new, guard)?;
         ("salvaged", format!("left as it is; {} salvaged into {}", count(files, "file"), Shown(new)))
+    } else if !findings.is_damaged() {
+        ("unreadable", "no damage was found, but not all of it could be checked".into())
     } else {
         ("lost", "cannot be restored, and is left as it is; --salvage NEW_ARCHIVE saves the rest".into())
     };
@@ -32,7 +34,7 @@ pub fn run(path: &[u8], salvage_to: Option<&[u8]>, guard: &Guard, out: &mut Outp
     let mut report = findings.to_json(path);
     report["result"] = result.into();
     out.report(|| report)?;
-    Ok(Outcome::success_if(result != "lost"))
+    Ok(Outcome::success_if(!matches!(result, "lost" | "unreadable")))
 }
 
 /// Replaces the archive with its original bytes, and says whether those could be had.

@@ -11,6 +11,7 @@ fn extraction_stays_inside_its_target() {
     place.fails("ppak extract game.tre out", &["out/art: a file or a link is in the way"]);
     assert_eq!(place.names("outside"), ["precious"]);
     assert_eq!(place.get("outside/precious"), b"kept");
+    place.fails("ppak extract game.tre ''", &["is empty"]);
     assert_eq!(place.get("out/a.txt"), b"alpha");
     assert_eq!(place.get("out/sound/x.ogg"), game["sound/x.ogg"]);
 }

@@ -62,7 +62,7 @@ fn passwords_come_from_a_file() {
         place.put("passwords", content);
         assert_eq!(place.ok("ppak cat --password-file passwords locked.zip a.txt"), "alpha");
     }
-    for command in ["cat locked.zip a.txt", "extract locked.zip out", "verify locked.zip"] {
+    for command in ["cat locked.zip a.txt", "extract locked.zip out", "verify locked.zip", "repair locked.zip"] {
         place.fails(&format!("ppak {command}"), &["--password-file"]);
     }
 }

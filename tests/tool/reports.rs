@@ -103,3 +103,10 @@ fn an_error_is_reported_as_json_too() {
     let report = Place::new().json("ppak ls --json absent.tre");
     says(report["error"].as_str().unwrap(), &["absent.tre"]);
 }
+
+#[test]
+fn the_manual_page_has_each_command_and_each_global_option_once() {
+    let page = Place::new().ok("ppak man");
+    says(&page, &["PPAK PACK", "PPAK DIFF", "PPAK CHECK"]);
+    assert_eq!(page.matches("Report as JSON").count(), 1);
+}
