@@ -2,9 +2,9 @@
 
 use crate::cli::Cli;
 use ppfile::source::Replacement;
-use ppfile::{Error, Result, os, pack};
+use ppfile::{Error, Result, os, pack, vfs};
 
-/// Keeps commands away from the key and password files of this call, and carries `--force`.
+/// Protects the key and password files that the command line or the environment names, and carries `--force`.
 pub struct Guard {
     pub force: bool,
     pub secret_paths: Vec<Vec<u8>>,
@@ -15,7 +15,8 @@ pub struct Guard {
 impl Guard {
     pub fn new(cli: &Cli) -> Self {
         let secrets = cli.keys.key_file.iter().chain(&cli.keys.password_file);
-        let secret_paths: Vec<_> = secrets.map(|path| path.to_vec()).collect();
+        let mut secret_paths: Vec<_> = secrets.map(|path| path.to_vec()).collect();
+        secret_paths.extend(vfs::secret_files());
         let secret_ids = secret_paths.iter().filter_map(|path| file_id(path)).collect();
         Self { force: cli.force, secret_paths, secret_ids }
     }

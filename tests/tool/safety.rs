@@ -68,6 +68,18 @@ fn a_key_is_never_replaced() {
 }
 
 #[test]
+fn secrets_that_the_environment_names_are_neither_packed_nor_replaced() {
+    let place = small_game();
+    place.put("game/passwords", "open sesame\n");
+    let ppak = "PPFILE_PASSWORD_FILE=game/passwords ppak";
+    place.ok(&format!("{ppak} pack game.tre game; {ppak} add game.3r0 game=; {ppak} embed - game >game.yml"));
+    for archive in ["game.tre", "game.3r0", "game.yml"] {
+        assert_eq!(place.members(archive), files([("a.txt", b"alpha")]), "{archive}");
+    }
+    place.refuses(&format!("{ppak} pack --force game/passwords game"), "game/passwords", &["key"]);
+}
+
+#[test]
 fn near_misses_are_other_kinds() {
     let place = workshop();
     place.ok(r#"cp program single; ppak append single game.tre; cp "$PROJECT/tests/data/tads/plain.t3" ."#);
