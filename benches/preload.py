@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Times programs with and without the preload library.
 
-usage, from the project's root after `make`:  benches/preload.py [--runs N] [--game DIRECTORY]
-Needs Debian's: pingus-data
+usage, from the project's root after `make`:  benches/preload.py [--runs N] [--game PACKAGE]
 Each figure is the best of several fresh processes, with a warm page cache.
 """
 
@@ -14,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from corpora import HERE, RELEASE, sh
+from corpora import HERE, RELEASE, Bench, add_options, sh
 
 PRELOADED = os.environ | {"LD_PRELOAD": str(RELEASE / "libppfile_preload.so")}
 
@@ -38,19 +37,17 @@ def compare(row: str, command: list[str], places: tuple[Path, Path], goal: float
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=15)
-    parser.add_argument("--game", type=Path, default=Path("/usr/share/games/pingus/data"))
+    add_options(parser)
     options = parser.parse_args()
+    data = Bench(options).corpus("game")
+    loose = data.parent
+    names = (loose.parent / "names").read_text().splitlines()
 
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        loose = work / "loose"
         packed = work / "packed"
-        loose.mkdir()
         packed.mkdir()
-        sh("cp", "-RL", str(options.game), str(loose / "data"))
-        sh(str(RELEASE / "ppak"), "pack", "--store", str(packed / "data.tre"), str(loose / "data"))
-        names = sorted(str(path.relative_to(loose)) for path in loose.rglob("*") if path.is_file())
+        sh(str(RELEASE / "ppak"), "pack", "--store", str(packed / "data.tre"), str(data))
         sh("cc", "-O2", str(HERE / "preload.c"), "-o", str(work / "load"))
 
         rows = [
