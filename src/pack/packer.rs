@@ -52,10 +52,19 @@ impl<'a> Target<'a> {
             self.out.require_kind("a .tre archive", |_| has_magic || volume.is_some())?;
         }
         let was_encrypted = volume.is_some_and(|volume| volume.cipher_id().is_some());
-        if was_encrypted && settings.cipher.is_none() && !self.options.decrypt {
-            self.observer.warn(&Error::invalid(self.path, "the old archive was encrypted, and the new one is not"));
+        if was_encrypted && settings.cipher.is_none() && !self.options.force {
+            self.allow_plain("it is encrypted")?;
         }
         Ok(())
+    }
+
+    /// Fails unless the options ask for an archive without encryption. `what` says what would lose it.
+    fn allow_plain(&self, what: &str) -> Result<()> {
+        if self.options.decrypt {
+            return Ok(());
+        }
+        let cause = format!("{what}, and the new archive would not be: give a key, or --decrypt (PPF_PACK_DECRYPT)");
+        Err(Error::new(libc::EACCES, self.path, cause))
     }
 }
 
@@ -82,8 +91,6 @@ pub(super) struct Packer<'a> {
     compression: Compression,
     /// Whether items keep the "compressed" attribute that they have in their archive.
     keeps_compressed: bool,
-    /// Whether a file that had a password goes into an archive that has no cipher.
-    loses_encryption: bool,
     epoch: Option<i64>,
     /// Those of each directory above the next item, from the root down.
     attributes: Vec<Attributes>,
@@ -101,7 +108,6 @@ impl<'a> Packer<'a> {
             plan: Plan::new(compression),
             compression,
             keeps_compressed: model.is_some(),
-            loses_encryption: false,
             epoch: source_date_epoch()?,
             attributes: Vec::new(),
         })
@@ -118,7 +124,7 @@ impl<'a> Packer<'a> {
             return Err(Error::not_built(self.target.path, feature));
         }
         if item.encrypted == Some(true) && self.settings.cipher.is_none() {
-            self.loses_encryption = true;
+            self.target.allow_plain(&format!("{} is encrypted", Shown(path)))?;
         }
         let times = match self.epoch {
             // Copying a file changes its other two times, so a reproducible archive cannot keep them.
@@ -174,10 +180,7 @@ impl<'a> Packer<'a> {
 
     /// Reads the files from `inputs`, and replaces the archive.
     pub fn write(mut self, inputs: &[Input]) -> Result<Totals> {
-        let Target { out, path, options, observer } = self.target;
-        if self.loses_encryption && !options.decrypt {
-            observer.warn(&Error::invalid(path, "files that had a password are not encrypted, since no key was given"));
-        }
+        let Target { out, path, observer, .. } = self.target;
         for [first, second] in self.plan.case_twins() {
             let first = Shown(&first);
             let cause =
