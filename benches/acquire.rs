@@ -36,39 +36,41 @@ fn parse_once(path: &Path) {
     loop {
         match reader.read_event().unwrap() {
             Event::Eof => return,
-            Event::Start(tag) => tag.attributes().for_each(|attribute| {
-                black_box(attribute.unwrap().normalized_value(quick_xml::XmlVersion::Implicit1_0).unwrap());
-            }),
-            Event::Text(text) => drop(black_box(text.xml10_content())),
+            Event::Start(tag) => {
+                for attribute in tag.attributes() {
+                    black_box(attribute.unwrap().normalized_value(quick_xml::XmlVersion::Implicit1_0).unwrap());
+                }
+            }
+            Event::Text(text) => {
+                black_box(text.xml10_content());
+            }
             _ => {}
         }
     }
 }
 
-fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+/// Runs `work`, and lowers `best` to the time that it took.
+fn timed<T>(best: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
-    (start.elapsed(), result)
+    *best = start.elapsed().min(*best);
+    result
 }
 
 fn main() {
     for count in [100_000, 1_000_000] {
         let dir = tempfile::tempdir().unwrap();
         write_tree(dir.path(), count).unwrap();
+        let path = ppfile::os::bytes_of(dir.path());
         let ids: Vec<_> = (0..count).map(|number| format!("unit{number}")).collect();
-        let mut best = [Duration::MAX; 4];
+        let [mut parsing, mut opening, mut acquiring, mut releasing] = [Duration::MAX; 4];
         for _ in 0..5 {
-            let (parsing, ()) = timed(|| parse_once(&dir.path().join("units.xml")));
-            let (opening, set) =
-                timed(|| ResourceSet::open(&ppfile::os::bytes_of(dir.path()), &Options::default()).unwrap());
-            let ResourceSet::Tetragon(manager) = set else { panic!("not an index") };
-            let (acquiring, ()) = timed(|| ids.iter().for_each(|id| manager.acquire(id.as_bytes()).unwrap()));
-            let (releasing, ()) = timed(|| ids.iter().for_each(|id| manager.release(id.as_bytes()).unwrap()));
-            best.iter_mut()
-                .zip([parsing, opening, acquiring, releasing])
-                .for_each(|(best, time)| *best = time.min(*best));
+            timed(&mut parsing, || parse_once(&dir.path().join("units.xml")));
+            let set = timed(&mut opening, || ResourceSet::open(&path, &Options::default())).unwrap();
+            let manager = set.manager().unwrap();
+            timed(&mut acquiring, || ids.iter().try_for_each(|id| manager.acquire(id.as_bytes()))).unwrap();
+            timed(&mut releasing, || ids.iter().try_for_each(|id| manager.release(id.as_bytes()))).unwrap();
         }
-        let [parsing, opening, acquiring, releasing] = best;
         let ratio = acquiring.as_secs_f64() / parsing.as_secs_f64();
         println!(
             "{count} entities: parse once {parsing:.1?}, acquire all {acquiring:.1?} ({ratio:.2} times; at most 3)"

@@ -15,6 +15,6 @@ libfuzzer_sys::fuzz_target!(init: register_key(), |bytes: &[u8]| {
 
 /// The key that `fuzz/run` encrypts a seed with.
 fn register_key() {
-    let key = cipher::builtin(&[b'k'; 32]).unwrap();
-    ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, key)).unwrap();
+    let key = || cipher::builtin(&[b'k'; 32]).unwrap();
+    ppfile::vfs::change_options(|options| options.ciphers.add(cipher::BUILTIN, key())).unwrap();
 }

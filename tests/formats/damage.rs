@@ -97,3 +97,26 @@ fn messages_name_the_cause() {
     tar[512] ^= 1;
     says(&message(&tar), &["a tar header is damaged", "checksum"]);
 }
+
+/// Checksums stop nearly every mutation of a 7z's header, so this test makes them right again.
+#[test]
+fn a_mutated_7z_header_with_right_checksums_never_panics() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let original = fixture("separate.7z");
+    let header_start = 32 + usize::from(u16::from_le_bytes([original[12], original[13]]));
+    let mut opened = 0;
+    for _ in 0..3000 {
+        let mut bytes = original.clone();
+        // The description of the blocks comes first, before the names.
+        bytes[header_start + random.usize(..220)] = [0, 1, 2, 0x80, 0xff, random.u8(..)][random.usize(..6)];
+        let header_checksum = crc32fast::hash(&bytes[header_start..]);
+        bytes[28..32].copy_from_slice(&header_checksum.to_le_bytes());
+        let start_checksum = crc32fast::hash(&bytes[12..32]);
+        bytes[8..12].copy_from_slice(&start_checksum.to_le_bytes());
+        match readable_files(&bytes) {
+            Ok(_) => opened += 1,
+            Err(error) => says(&error.to_string(), &["input: "]),
+        }
+    }
+    assert!(opened > 300, "only {opened} mutations reached the decoders");
+}

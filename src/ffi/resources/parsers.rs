@@ -25,7 +25,7 @@ struct ProgramObject {
     callbacks: Callbacks,
 }
 
-// SAFETY: the pointers are only handed back to the program, whose functions may be called on any thread that uses the set.
+// SAFETY: the pointers are only handed back to the program, whose functions may run on any thread of its own.
 unsafe impl Send for Callbacks {}
 unsafe impl Sync for Callbacks {}
 unsafe impl Send for ProgramObject {}
@@ -53,8 +53,8 @@ impl Drop for ProgramObject {
 
 /// Sets the parser for data resources whose group has this type, in any case. `destroy` may be NULL. 0 or -1.
 ///
-/// `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object; NULL
-/// turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
+/// `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object.
+/// NULL turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn res_register_parser(
     set: *mut ResSet,

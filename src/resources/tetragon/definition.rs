@@ -1,4 +1,6 @@
-//! Reading a resource: finding its definition and what that refers to. All I/O happens here, before the graph is locked.
+//! Reading a resource: finding its definition and what that refers to.
+//!
+//! All I/O happens here, before the graph is locked.
 
 use super::Manager;
 use super::index::{Family, Name, Resource};

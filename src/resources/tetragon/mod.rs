@@ -31,7 +31,7 @@ use problems::Problems;
 use std::ffi::CStr;
 use std::sync::Arc;
 
-/// An open index. Each XML file is read when it is first needed, and what it holds stays in place until the manager is dropped.
+/// An open index. Each XML file is read when it is first needed, and is kept until the manager is dropped.
 pub struct Manager {
     files: Files,
     index: Index,

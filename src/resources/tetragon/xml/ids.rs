@@ -72,7 +72,7 @@ impl Document {
                 self.is_text || depths[later as usize] < depths[earlier as usize]
             })
         });
-        table.find(self, |element| id_of(element), id)
+        table.find(self, |element| element.attribute("id"), id)
     }
 
     /// How deep each element lies. The root counts as the deepest, so that it defines an ID only if nothing else does.
