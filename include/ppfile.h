@@ -1261,8 +1261,8 @@ int res_problem(struct ResSet *set, size_t index, struct ResProblem *problem);
 /**
  * Sets the parser for data resources whose group has this type, in any case. `destroy` may be NULL. 0 or -1.
  *
- * `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object; NULL
- * turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
+ * `parse` runs once when such a resource is loaded, after the parsers of what it refers to, and makes your object.
+ * NULL turns the resource down. `destroy` runs when it is unloaded. No lock is held: both may call back into the set.
  */
 int res_register_parser(struct ResSet *set,
                         const char *type,
