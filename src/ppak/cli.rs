@@ -211,7 +211,7 @@ pub struct Packing {
     /// Encrypt only these files, besides header and index
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub encrypt: Vec<String>,
-    /// Use the key only to read, and write an archive that is not encrypted
+    /// Write an archive that is not encrypted, even if its input or the file that it replaces is
     #[arg(long, conflicts_with = "encrypt")]
     pub decrypt: bool,
     /// The game's name

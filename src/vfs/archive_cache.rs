@@ -135,6 +135,11 @@ impl ArchiveCache {
         });
     }
 
+    /// Whether an archive has been found on the way.
+    pub fn has_any(&self) -> bool {
+        self.files.read(|files| files.archive_count > 0)
+    }
+
     /// Says, once, that the cache has been emptied to make room.
     pub fn take_overflow(&self) -> bool {
         self.has_overflowed.load(Relaxed) && self.has_overflowed.swap(false, Relaxed)

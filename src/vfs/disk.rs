@@ -17,6 +17,9 @@ const MOST_DIRECTORIES: usize = 4096;
 const MOST_WATCHES: usize = 8192;
 const MOST_LISTED_BYTES: usize = 256 << 20;
 
+/// Listing this many names takes about as long as one system call.
+const NAMES_PER_CALL: usize = 2;
+
 /// As many links as Linux follows in one path.
 pub const MOST_LINKS: usize = 40;
 
@@ -66,6 +69,7 @@ pub struct Disk {
     listed_bytes: Arc<AtomicUsize>,
     /// What confirming watches has cost so far, in system calls.
     cost: AtomicUsize,
+    has_passed_limit: AtomicBool,
     /// The identity of `/`, which `chroot` changes with no report.
     root: Option<(u64, u64)>,
 }
@@ -89,6 +93,7 @@ impl Disk {
             is_spent: AtomicBool::new(false),
             listed_bytes: Arc::default(),
             cost: AtomicUsize::new(0),
+            has_passed_limit: AtomicBool::new(false),
             root,
         })
     }
@@ -121,9 +126,11 @@ impl Disk {
         self.epoch.fetch_add(1, SeqCst);
     }
 
-    /// Adds to what `stat` checks have cost. Gives the total, or `None` if change reports would not lower it.
-    pub fn add_cost(&self, system_calls: usize) -> Option<usize> {
-        matches!(self.policy, Policy::Stat).then(|| self.cost.fetch_add(system_calls, Relaxed) + system_calls)
+    /// Adds to what `stat` checks have cost. Says, once, that they have passed `limit` on a disk that has no reports.
+    pub fn add_cost(&self, system_calls: usize, limit: usize) -> bool {
+        matches!(self.policy, Policy::Stat)
+            && self.cost.fetch_add(system_calls, Relaxed) >= limit
+            && !self.has_passed_limit.swap(true, Relaxed)
     }
 
     /// Whether `/` is still the directory that it was. It takes a system call only where nothing else would notice.
@@ -231,8 +238,11 @@ impl Disk {
 
     /// The real directory at `path`, which is absolute and has no link in it.
     pub fn directory(&self, path: &[u8], reach: Reach) -> Arc<RealDirectory> {
-        if let Some(known) = self.known(path).filter(|known| known.watch.holds(reach)) {
-            return known;
+        match self.known(path) {
+            Some(known) if known.watch.holds(reach) => return known,
+            // Change reports would have saved listing it again.
+            Some(outdated) => reach.check.spend(outdated.listed_count() / NAMES_PER_CALL),
+            None => {}
         }
         let moment = reach.check.now();
         if let Policy::Reported(reports) = &self.policy {

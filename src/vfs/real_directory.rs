@@ -14,8 +14,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// Asking the system about one name takes about as long as listing this many bytes of a directory.
 const BYTES_PER_QUESTION: u64 = 2048;
-/// Listing this many names takes about as long as one system call.
-const NAMES_PER_CALL: usize = 2;
 /// A directory is listed anew once it has been told of this many more names than it started with.
 const MOST_NEW_NAMES: usize = 1 << 16;
 
@@ -94,9 +92,6 @@ impl RealDirectory {
                     return Ok(Box::new(None));
                 }
                 Err(error) => return Err(Error::io(&self.path, error)),
-            }
-            if !self.watch.is_trusted() {
-                reach.check.spend(names.count() / NAMES_PER_CALL);
             }
             self.listed_bytes.fetch_add(names.bytes(), Relaxed);
             Ok(Box::new(Some(names)))
@@ -221,8 +216,12 @@ impl RealDirectory {
 
     /// Whether so many names have come and gone that a new listing would be smaller.
     pub fn is_cluttered(&self) -> bool {
-        let listed = self.listing.get().and_then(Option::as_ref).map_or(0, Names::count);
-        self.new_names.read(Names::count) > listed + MOST_NEW_NAMES
+        self.new_names.read(Names::count) > self.listed_count() + MOST_NEW_NAMES
+    }
+
+    /// How many names it had when it was listed, if it has been.
+    pub fn listed_count(&self) -> usize {
+        self.listing.get().and_then(Option::as_ref).map_or(0, Names::count)
     }
 }
 

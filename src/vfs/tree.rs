@@ -9,15 +9,17 @@ use crate::formats::ReadOptions;
 use crate::name::Case;
 use crate::os::{self, Shared};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
-/// Change reports are dear to start and to end, so they are started only once `stat` checks have cost this many system
-/// calls. A program that opens a few files never comes that far.
+/// Change reports are dear: ending them makes the process wait some milliseconds, and a user has only 128 instances. So
+/// they are started only once `stat` checks have cost this many system calls.
 const CALLS_BEFORE_REPORTS: usize = 400;
+/// A program that has met no archive is most likely a short-lived tool, and must have spent more.
+const CALLS_BEFORE_REPORTS_WITHOUT_ARCHIVES: usize = 4000;
 
 /// When a tree turns from `stat` checks to the kernel's change reports. The answers are the same; tests try each.
 #[doc(hidden)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reports {
     /// As soon as that pays. This is the default.
     WhenWorthwhile,
@@ -32,7 +34,7 @@ pub enum Reports {
 /// Any thread may use it. Paths are bytes, and UTF-8 on Windows.
 pub struct Tree {
     current: Shared<Arc<Snapshot>>,
-    calls_before_reports: AtomicUsize,
+    reports: Shared<Reports>,
     pub(super) is_traced: AtomicBool,
 }
 
@@ -42,7 +44,7 @@ impl Tree {
         let settings = Settings { mounts: Vec::new(), case, is_private, archives: ArchiveCache::new(Arc::default()) };
         Self {
             current: Shared::new(Snapshot::new(Arc::new(settings), Disk::checked_by_stat(), None)),
-            calls_before_reports: AtomicUsize::new(CALLS_BEFORE_REPORTS),
+            reports: Shared::new(Reports::WhenWorthwhile),
             is_traced: AtomicBool::new(false),
         }
     }
@@ -119,15 +121,17 @@ impl Tree {
         if is_sealed {
             return Disk::sealed();
         }
-        let reported = (self.calls_before_reports.load(Relaxed) == 0).then(Disk::with_reports).flatten();
+        let reported = self.reports.read(|reports| *reports == Reports::AtOnce).then(Disk::with_reports).flatten();
         reported.unwrap_or_else(Disk::checked_by_stat)
     }
 
     /// Counts what a search has spent on `stat` checks, and turns to change reports when that has become too much.
     pub(super) fn count_checks(&self, snapshot: &Snapshot, system_calls: usize) {
-        let limit = self.calls_before_reports.load(Relaxed);
-        let has_passed_limit = |total: usize| total >= limit && total - system_calls < limit;
-        if snapshot.disk.add_cost(system_calls).is_some_and(has_passed_limit)
+        let settings = &snapshot.settings;
+        let is_game = !settings.mounts.is_empty() || settings.case == Case::Folded || settings.archives.has_any();
+        let limit = if is_game { CALLS_BEFORE_REPORTS } else { CALLS_BEFORE_REPORTS_WITHOUT_ARCHIVES };
+        if snapshot.disk.add_cost(system_calls, limit)
+            && self.reports.read(|reports| *reports != Reports::Never)
             && let Some(disk) = Disk::with_reports()
         {
             self.replace(|current| {
@@ -163,12 +167,7 @@ impl Tree {
     /// Chooses when to turn to change reports.
     #[doc(hidden)]
     pub fn set_reports(&self, reports: Reports) {
-        let calls = match reports {
-            Reports::WhenWorthwhile => CALLS_BEFORE_REPORTS,
-            Reports::AtOnce => 0,
-            Reports::Never => usize::MAX,
-        };
-        self.calls_before_reports.store(calls, Relaxed);
+        self.reports.write(|own| *own = reports);
         self.refresh();
     }
 

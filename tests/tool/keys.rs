@@ -54,6 +54,16 @@ fn repacking_keeps_the_protection_unless_told_otherwise() {
 }
 
 #[test]
+fn an_encrypted_archive_is_not_replaced_by_a_plain_one_unasked() {
+    let place = small_game();
+    place.ok("ppak keygen key; ppak pack --key-file key locked.tre game; cp locked.tre before");
+    place.fails("ppak pack locked.tre game", &["locked.tre", "--decrypt"]);
+    place.ok("cmp locked.tre before");
+    place.ok("ppak pack --decrypt locked.tre game");
+    assert!(place.json("ppak info --json locked.tre")["cipher"].is_null());
+}
+
+#[test]
 #[ignore = "needs zip"]
 fn passwords_come_from_a_file() {
     let place = small_game();
@@ -62,6 +72,8 @@ fn passwords_come_from_a_file() {
         place.put("passwords", content);
         assert_eq!(place.ok("ppak cat --password-file passwords locked.zip a.txt"), "alpha");
     }
+    place.fails("ppak pack --password-file passwords plain.tre locked.zip", &["a.txt", "--decrypt"]);
+    place.ok("ppak pack --password-file passwords --decrypt plain.tre locked.zip");
     for command in ["cat locked.zip a.txt", "extract locked.zip out", "verify locked.zip", "repair locked.zip"] {
         place.fails(&format!("ppak {command}"), &["--password-file"]);
     }
