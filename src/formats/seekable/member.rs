@@ -120,8 +120,11 @@ impl StreamMember {
                 let piece = &mut buffer[..(end - offset).min(STORED_PIECE) as usize];
                 self.copy(offset, Output::new(piece), &mut |bytes| checksum.update(bytes))?;
             }
+        } else if let Some(of_stream) = self.stream.try_to_cache_all()?
+            && self.size() == self.stream.size
+        {
+            return Ok(of_stream);
         } else {
-            self.stream.try_to_cache_all()?;
             let cache_until = start + self.stream.cache.capacity() as u64 - 2 * CHUNK;
             self.visit_decoded(start..end, cache_until, &mut |bytes| checksum.update(bytes))?;
         }

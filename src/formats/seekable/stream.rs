@@ -95,19 +95,23 @@ impl Stream {
         })
     }
 
-    /// Decodes all of the stream into the cache in one go, if its coding offers that and it fits.
-    pub(super) fn try_to_cache_all(&self) -> Result<()> {
+    /// Decodes all of the stream into the cache in one go, if its coding offers that and it fits. Gives its CRC-32 then.
+    pub(super) fn try_to_cache_all(&self) -> Result<Option<u32>> {
         let is_cached = self.cache.run_at((self.number, 0)).is_some_and(|(_, run)| run.len() as u64 == self.size);
-        if !is_cached
-            && self.size <= self.cache.capacity() as u64
-            && let Some(bytes) = self.coding.decode_all()
-        {
-            self.confirm_chunks(0, &bytes)?;
-            // A chunk that is cached on its own would hide the rest of this run from lookups.
-            self.cache.forget_runs(self.number);
-            self.cache.keep_run((self.number, 0), &Arc::new(bytes));
+        if is_cached || self.size > self.cache.capacity() as u64 {
+            return Ok(None);
         }
-        Ok(())
+        let Some(bytes) = self.coding.decode_all() else { return Ok(None) };
+        // Both checksums are made of one chunk at a time, so that it is fetched from memory only once.
+        let mut checksum = crc32fast::Hasher::new();
+        for (index, chunk) in bytes.chunks(CHUNK as usize).enumerate() {
+            self.confirm_chunks(index as u64 * CHUNK, chunk)?;
+            checksum.update(chunk);
+        }
+        // A chunk that is cached on its own would hide the rest of this run from lookups.
+        self.cache.forget_runs(self.number);
+        self.cache.keep_run((self.number, 0), &Arc::new(bytes));
+        Ok(Some(checksum.finalize()))
     }
 
     /// A run that holds the byte at `offset`, with the offset at which it starts.

@@ -14,11 +14,11 @@ mod rare_methods;
 
 use super::catalog::Catalog;
 use super::encoding::NameEncoding;
+use super::identities::Identities;
 use super::passwords::Passwords;
 use super::seekable::{Cache, Stream};
-use super::tre::Identity;
 use super::{Archive, Entry, Member, Prefetch, ReadOptions, Recognised, Visit};
-use crate::name::{Case, MAX_PATH, Query};
+use crate::name::{MAX_PATH, Query};
 use crate::os::{self, Kind, Output, Shared, Times};
 use crate::source::Source;
 use crate::{Error, Result};
@@ -37,8 +37,7 @@ struct Zip {
     items: Vec<Item>,
     /// One for each item, from when they are first asked for.
     attributes: OnceBox<Vec<Attributes>>,
-    /// Those that have been asked for, by their folders.
-    identities: Shared<HashMap<Vec<u8>, Option<[u8; 16]>>>,
+    identities: Identities,
     encoding: NameEncoding,
     passwords: Passwords,
     /// Whether an encrypted member has been decoded and found sound.
@@ -56,7 +55,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
         catalog,
         items,
         attributes: OnceBox::new(),
-        identities: Shared::new(HashMap::new()),
+        identities: Identities::default(),
         encoding: options.name_encoding,
         passwords: options.passwords.clone(),
         has_proven_password: AtomicBool::new(false),
@@ -102,25 +101,6 @@ impl Zip {
         let Some(item) = self.catalog.item(entry.id) else { return Ok(None) };
         let read_all = || Attributes::read_all(&self.structure, self.items.len()).map(Box::new);
         Ok(self.attributes.get_or_try_init(read_all)?.get(item))
-    }
-
-    /// `None` if a file has no CRC-32.
-    fn compute_identity(&self, folder: &[u8]) -> Option<[u8; 16]> {
-        let mut identity = Identity::default();
-        let mut is_complete = true;
-        let walked = (self as &dyn Archive).walk(|path, entry| {
-            let entry = entry?;
-            if entry.kind == Kind::File
-                && let Some(path) = Case::Exact.below(folder, path)
-            {
-                match self.item(entry.id).and_then(Item::recorded_checksum) {
-                    Some(checksum) => identity.add_file(path, entry.size, checksum),
-                    None => is_complete = false,
-                }
-            }
-            Ok(true)
-        });
-        (walked.is_ok() && is_complete).then(|| identity.finish())
     }
 }
 
@@ -175,12 +155,7 @@ impl Archive for Zip {
     }
 
     fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
-        if let Some(known) = self.identities.read(|identities| identities.get(folder).copied()) {
-            return known;
-        }
-        let identity = self.compute_identity(folder);
-        self.identities.write(|identities| identities.insert(folder.into(), identity));
-        identity
+        self.identities.of_folder(self, folder, |entry| self.item(entry.id)?.recorded_checksum())
     }
 
     fn stored_size(&self, file: &Entry) -> Result<u64> {
