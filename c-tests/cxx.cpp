@@ -25,6 +25,7 @@ int main() {
     CHECK(moved.read(word, 3) == 3);
     CHECK(same(word, "thr"));
     CHECK(moved.tell() == 9);
+    CHECK(moved.length() == 12);
     CHECK(moved.close());
     CHECK(!ppf::file("data/absent"));
     CHECK(!ppf::ifstream("data/absent"));

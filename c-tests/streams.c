@@ -34,6 +34,25 @@ static void real_files_take_every_mode(void) {
     CHECK(holds("fresh", ""));
 }
 
+static int call_with_list(int (*call)(ppFile *, const char *, va_list), ppFile *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int result = call(file, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+static void arguments_can_come_as_a_list(void) {
+    char word[16] = "";
+    ppFile *file = ppfopen("listed", "wb");
+    CHECK(call_with_list(ppvfprintf, file, "%s", ppf_version()) == (int)strlen(ppf_version()));
+    CHECK(ppfreopen("data/a", "rb", file) == file);
+    CHECK(call_with_list(ppvfscanf, file, "%15s", word) == 1);
+    CHECK(same(word, "first"));
+    CHECK(ppfclose(file) == 0);
+    HOLDS("listed", ppf_version());
+}
+
 static void bad_arguments_are_errors(void) {
     char byte;
     char *volatile no_text = NULL; /* hidden from the compiler, which would warn */
@@ -205,6 +224,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     make_archive("data.tre", "a", "first", "b", "second", NULL);
     real_files_take_every_mode();
+    arguments_can_come_as_a_list();
     bad_arguments_are_errors();
     a_panic_is_a_quiet_failure();
     many_bytes_can_be_pushed_back();

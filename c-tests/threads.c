@@ -9,6 +9,12 @@
 
 enum { THREADS = 4, SIZE = 400000 };
 
+#ifdef __SANITIZE_THREAD__
+enum { HAS_THREAD_SANITIZER = 1 };
+#else
+enum { HAS_THREAD_SANITIZER = 0 };
+#endif
+
 static void on_threads(void *(*work)(void *), void *argument) {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], NULL, work, argument) == 0);
@@ -111,7 +117,8 @@ static void layers_change_under_readers(void) {
 
 static void *keep_logging(void *file) {
     while (!stopping) {
-        CHECK(ppfputs("a line\n", file) >= 0);
+        CHECK(ppfputs("a line", file) >= 0);
+        CHECK(ppfputc('\n', (ppFile *)file) == '\n');
         count++;
     }
     return NULL;
@@ -120,17 +127,36 @@ static void *keep_logging(void *file) {
 static void rotating_a_log_loses_no_line(void) {
     pthread_t thread;
     size_t first_size, second_size;
-    ppFile *file = ppfopen("log1", "ab");
+    put("log2", "");
+    ppFile *file = ppfopen("log1", "wb");
     stopping = 0;
     count = 0;
     CHECK(pthread_create(&thread, NULL, keep_logging, file) == 0);
-    for (int round = 0; round < 200 || count == 0; round++) CHECK(ppfreopen(round % 2 ? "log1" : "log2", "ab", file) == file);
+    while (count == 0) usleep(100);
+    for (int round = 0; round < 20; round++) CHECK(ppfreopen(round % 2 ? "log1" : "log2", "ab", file) == file);
     stopping = 1;
     CHECK(pthread_join(thread, NULL) == 0);
     CHECK(ppfclose(file) == 0);
     free(slurp("log1", &first_size));
     free(slurp("log2", &second_size));
     CHECK(first_size + second_size == (size_t)count * strlen("a line\n"));
+}
+
+static void a_locked_stream_takes_no_other_writes(void) {
+    pthread_t thread;
+    ppFile *file = ppfopen("locked", "wb");
+    stopping = 0;
+    count = 0;
+    CHECK(pthread_create(&thread, NULL, keep_logging, file) == 0);
+    while (count == 0) usleep(100);
+    ppflockfile(file);
+    long length = ppftell(file);
+    usleep(5000);
+    CHECK(ppftell(file) == length);
+    ppfunlockfile(file);
+    stopping = 1;
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(ppfclose(file) == 0);
 }
 
 static void *keep_rereading(void *file) {
@@ -165,7 +191,11 @@ int main(void) {
     a_stream_can_be_shared("data/big");
     a_stream_can_be_shared("input/big");
     layers_change_under_readers();
-    rotating_a_log_loses_no_line();
+    /* These writes are ordered by the C library's own lock, which ThreadSanitizer cannot see. */
+    if (!HAS_THREAD_SANITIZER) {
+        for (int i = 0; i < 5; i++) rotating_a_log_loses_no_line();
+        a_locked_stream_takes_no_other_writes();
+    }
     a_reader_never_sees_the_stream_closed();
     return 0;
 }

@@ -31,6 +31,7 @@ public:
     size_t write(const void *from, size_t size) noexcept { return ppfwrite(from, 1, size, get()); }
     bool seek(int64_t offset, int whence = SEEK_SET) noexcept { return ppfseeko(get(), offset, whence) == 0; }
     int64_t tell() const noexcept { return ppftello(get()); }
+    int64_t length() const noexcept { return ppf_length(get()); }
     // Unlike the destructor, this tells whether all that was written has reached the file.
     bool close() noexcept { return stream_ && ppfclose(release()) == 0; }
 
@@ -67,20 +68,32 @@ protected:
     }
 
     std::streamsize xsgetn(char *into, std::streamsize wanted) override {
+        // A large read goes past the buffer.
         const std::streamsize held = egptr() - gptr();
         if (wanted - held < std::streamsize(sizeof buffer_)) return std::streambuf::xsgetn(into, wanted);
         std::streamsize done = std::streambuf::xsgetn(into, held);
-        for (size_t got = 1; got && done < wanted; done += got) got = fill(into + done, size_t(wanted - done));
-        if (done) buffer_[0] = into[done - 1];
-        setg(buffer_, buffer_ + (done > 0), buffer_ + (done > 0));
+        while (done < wanted) {
+            const size_t got = fill(into + done, size_t(wanted - done));
+            if (got == 0) break;
+            done += got;
+        }
+        // The last byte stays, so that unget works.
+        const size_t kept = done > 0 ? 1 : 0;
+        if (kept) buffer_[0] = into[done - 1];
+        setg(buffer_, buffer_ + kept, buffer_ + kept);
         return done;
     }
 
     pos_type seekoff(off_type offset, std::ios_base::seekdir from, std::ios_base::openmode) override {
         const off_type held = egptr() - gptr();
         if (from == std::ios_base::cur && offset == 0) return file_ ? pos_type(file_.tell() - held) : pos_type(-1);
-        const int whence = from == std::ios_base::beg ? SEEK_SET : from == std::ios_base::cur ? SEEK_CUR : SEEK_END;
-        if (!file_.seek(whence == SEEK_CUR ? offset - held : offset, whence)) return pos_type(-1);
+        int whence = SEEK_SET;
+        if (from == std::ios_base::end) whence = SEEK_END;
+        if (from == std::ios_base::cur) {
+            whence = SEEK_CUR;
+            offset -= held;
+        }
+        if (!file_.seek(offset, whence)) return pos_type(-1);
         setg(buffer_, buffer_, buffer_);
         return pos_type(file_.tell());
     }

@@ -63,6 +63,19 @@ impl<'a> Stream<'a> {
     ) -> T {
         self.locked(failure, |stream| stream.run(failure, real, packed))
     }
+
+    /// Writes with `write`, which gives `failure` when it fails. A member refuses: EBADF, and the error flag.
+    #[inline]
+    pub fn write<T: Copy + PartialEq>(self, failure: T, write: impl Fn(CFile) -> T) -> T {
+        self.write_directly(failure, &write)
+            .unwrap_or_else(|| self.run(failure, write, |stdio| Err(stdio.refuse_write())))
+    }
+
+    /// See [`Handle::write_directly`].
+    #[inline]
+    pub fn write_directly<T: PartialEq>(self, failure: T, write: impl FnOnce(CFile) -> T) -> Option<T> {
+        self.0?.write_directly(failure, write)
+    }
 }
 
 /// Reports a null pointer, and gives `failure`.
@@ -76,7 +89,7 @@ pub fn refuse_null<T>(failure: T) -> T {
 pub unsafe fn close(stream: *mut ppFile) -> Result<()> {
     // SAFETY: the caller gives up its stream.
     unsafe {
-        let outcome = Stream::new(stream).handle()?.locked().close_real();
+        let outcome = Stream::new(stream).handle()?.close();
         drop(Box::from_raw(stream.cast::<Handle>()));
         outcome
     }

@@ -58,7 +58,7 @@ pub unsafe extern "C-unwind" fn ppf_internal_format(
     // SAFETY: the caller's stream.
     let stream = unsafe { Stream::new(stream) };
     if is_printing != 0 {
-        return stream.run(EOF, |file| work(file.as_ptr()), |stdio| Err(stdio.refuse_write()));
+        return stream.write(EOF, |file| work(file.as_ptr()));
     }
     stream.locked(EOF, |stream| stream.scan(&mut work))
 }

@@ -102,7 +102,8 @@ pub unsafe extern "C-unwind" fn ppfsetpos(stream: *mut ppFile, position: *const 
 
 /// The length in bytes of the stream's file, or -1. The position and the flags stay as they are.
 ///
-/// Nothing of a member is decoded. What has been written to a real file is flushed first. A pipe or a device is ESPIPE.
+/// Nothing of a member is decoded. What has been written to a real file counts, flushed or not.
+/// A pipe or a device is ESPIPE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_length(stream: *mut ppFile) -> i64 {
     call(-1, || Ok(Stream::new(stream).handle()?.locked().size()? as i64))

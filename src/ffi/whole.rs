@@ -17,14 +17,19 @@ pub struct ppData {
     pub size: usize,
 }
 
+/// What C is given, followed by what keeps the bytes alive.
+///
 /// cbindgen:no-export
 #[repr(C)]
-struct Owned(ppData, Bytes);
+struct OwnedData {
+    data: ppData,
+    content: Bytes,
+}
 
 /// Hands `content` to C, until `ppf_unload`.
 pub fn into_data(content: Bytes) -> *const ppData {
     let data = ppData { bytes: content.as_ptr(), size: content.len() };
-    Box::into_raw(Box::new(Owned(data, content))).cast()
+    Box::into_raw(Box::new(OwnedData { data, content })).cast()
 }
 
 /// A checked copy of all of a file, until `ppf_unload`. Nothing that happens to the file changes it. NULL on failure.
@@ -50,7 +55,7 @@ pub unsafe extern "C" fn ppf_unload(data: *const ppData) {
     guard((), || {
         if !data.is_null() {
             // SAFETY: it came from `into_data`, and the caller gives it up.
-            drop(unsafe { Box::from_raw(data.cast_mut().cast::<Owned>()) });
+            drop(unsafe { Box::from_raw(data.cast_mut().cast::<OwnedData>()) });
         }
         Ok(())
     });
@@ -78,8 +83,9 @@ pub unsafe extern "C" fn ppf_real_path(path: *const c_char) -> *const c_char {
 /// Releases the very pointer that `ppf_real_path` gave. 0 or -1.
 #[unsafe(no_mangle)]
 pub extern "C" fn ppf_release_path(real_path: *const c_char) -> c_int {
-    status(|| {
-        PATHS.remove(real_path.addr()).map(drop).ok_or_else(|| Error::invalid("", "not a path from ppf_real_path"))
+    status(|| match PATHS.remove(real_path.addr()) {
+        Some(_released) => Ok(()),
+        None => Err(Error::invalid("", "not a path from ppf_real_path")),
     })
 }
 

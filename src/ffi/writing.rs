@@ -17,9 +17,7 @@ pub unsafe extern "C-unwind" fn ppfwrite(
     stream: *mut ppFile,
 ) -> usize {
     match length(buffer, size, count) {
-        Ok(1..) => {
-            Stream::new(stream).run(0, |file| file.write(buffer, size, count), |stdio| Err(stdio.refuse_write()))
-        }
+        Ok(1..) => Stream::new(stream).write(0, |file| file.write(buffer, size, count)),
         nothing_to_write => guard(0, || nothing_to_write),
     }
 }
@@ -27,15 +25,23 @@ pub unsafe extern "C-unwind" fn ppfwrite(
 /// `fputc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn ppfputc(byte: c_int, stream: *mut ppFile) -> c_int {
-    Stream::new(stream).run(EOF, |file| file.put_byte(byte), |stdio| Err(stdio.refuse_write()))
+    let stream = Stream::new(stream);
+    stream.write_directly(EOF, |file| file.put_byte_unlocked(byte)).unwrap_or_else(|| put_byte(stream, byte))
+}
+
+#[inline(never)]
+fn put_byte(stream: Stream, byte: c_int) -> c_int {
+    stream.write(EOF, |file| file.put_byte(byte))
 }
 
 /// `fputs`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn ppfputs(text: *const c_char, stream: *mut ppFile) -> c_int {
     let Ok(text) = c_str(text) else { return refuse_null(EOF) };
-    let packed = |stdio: &mut Stdio| if text.is_empty() { Ok(1) } else { Err(stdio.refuse_write()) };
-    Stream::new(stream).run(EOF, |file| file.put_text(text), packed)
+    if text.is_empty() {
+        return Stream::new(stream).run(EOF, |file| file.put_text(text), |_| Ok(1));
+    }
+    Stream::new(stream).write(EOF, |file| file.put_text(text))
 }
 
 /// `fflush`. NULL flushes every real file of the process, as it does there.

@@ -25,10 +25,12 @@ impl<'a> Cursor<'a> {
         self.source.check_range(self.at, len as u64)?;
         let end = self.at + len as u64;
         if self.at < self.window_at || end > self.window_at + self.window.len() as u64 {
-            self.window = self.source.read_vec(self.at, WINDOW.max(len as u64).min(self.source.size() - self.at))?;
+            let left = self.source.size() - self.at;
+            self.window = self.source.read_vec(self.at, WINDOW.max(len as u64).min(left))?;
             self.window_at = self.at;
         }
-        let start = (std::mem::replace(&mut self.at, end) - self.window_at) as usize;
+        let start = (self.at - self.window_at) as usize;
+        self.at = end;
         Ok(&self.window[start..start + len])
     }
 

@@ -36,13 +36,19 @@ int ppf_c_seek(FILE *file, int64_t offset, int whence) {
 _Static_assert(offsetof(FILE, _IO_read_ptr) == sizeof(char *), "where a stream's window starts");
 _Static_assert(offsetof(FILE, _IO_write_ptr) == 5 * sizeof(char *), "the layout of struct ppf_window");
 
-int ppf_c_flush_writes(FILE *file) { return __fpending(file) ? fflush(file) : 0; }
+int ppf_c_is_write_only(FILE *file) { return !__freadable(file); }
+void ppf_c_disable_locking(FILE *file) { __fsetlocking(file, FSETLOCKING_BYCALLER); }
 void ppf_c_forget_orientation(FILE *file) { file->_mode = file->_mode < 0 ? 0 : file->_mode; }
 
 #else
 
-/* Flushing a stream that is being read drops only its buffer and what was pushed back. */
-int ppf_c_flush_writes(FILE *file) { return fflush(file); }
+/* These have no use here, and exist so that the Rust side links. */
+int ppf_c_is_write_only(FILE *file) {
+    (void)file;
+    return 0;
+}
+
+void ppf_c_disable_locking(FILE *file) { (void)file; }
 void ppf_c_forget_orientation(FILE *file) { (void)file; }
 
 #endif

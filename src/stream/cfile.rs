@@ -38,8 +38,9 @@ unsafe extern "C" {
     fn clearerr(file: *mut FILE);
     fn ppf_c_lock(file: *mut FILE);
     fn ppf_c_unlock(file: *mut FILE);
+    fn ppf_c_is_write_only(file: *mut FILE) -> c_int;
+    fn ppf_c_disable_locking(file: *mut FILE);
     fn ppf_c_descriptor(file: *mut FILE) -> c_int;
-    fn ppf_c_flush_writes(file: *mut FILE) -> c_int;
     #[cfg(unix)]
     fn ppf_c_forget_orientation(file: *mut FILE);
     #[cfg(unix)]
@@ -55,8 +56,9 @@ unsafe extern "C" {
 pub const NULL_DEVICE: &[u8] = if cfg!(windows) { b"NUL" } else { b"/dev/null" };
 
 /// Lends `path` with a NUL after it.
+#[cfg(unix)]
 #[inline]
-pub fn terminated<T>(path: &[u8], work: impl FnOnce(*const c_char) -> T) -> T {
+fn terminated<T>(path: &[u8], work: impl FnOnce(*const c_char) -> T) -> T {
     let mut short = [0; 256];
     if path.len() < short.len() {
         short[..path.len()].copy_from_slice(path);
@@ -239,6 +241,18 @@ impl CFile {
         unsafe { fputc(byte, self.as_ptr()) }
     }
 
+    /// Like [`put_byte`](Self::put_byte), but quicker.
+    ///
+    /// # Safety
+    /// This thread holds the stream's lock.
+    #[inline]
+    pub unsafe fn put_byte_unlocked(self, byte: c_int) -> c_int {
+        match self.window() {
+            Some(window) if unsafe { &*window }.put_byte(byte as u8) => c_int::from(byte as u8),
+            _ => self.put_byte(byte),
+        }
+    }
+
     pub fn unget_byte(self, byte: c_int) -> c_int {
         unsafe { ungetc(byte, self.as_ptr()) }
     }
@@ -288,11 +302,6 @@ impl CFile {
         unsafe { fflush(self.as_ptr()) }
     }
 
-    /// Flushes what has been written.
-    pub fn flush_writes(self) -> Result<()> {
-        if unsafe { ppf_c_flush_writes(self.as_ptr()) } == 0 { Ok(()) } else { Err(Error::os(os::errno(), "")) }
-    }
-
     /// `setvbuf`.
     ///
     /// # Safety
@@ -331,7 +340,18 @@ impl CFile {
         unsafe { ppf_c_forget_orientation(self.as_ptr()) }
     }
 
+    /// On glibc, whether the stream cannot be read.
+    pub fn is_write_only(self) -> bool {
+        unsafe { ppf_c_is_write_only(self.as_ptr()) != 0 }
+    }
+
+    /// On glibc, makes the C library's calls skip the stream's lock.
+    pub fn disable_locking(self) {
+        unsafe { ppf_c_disable_locking(self.as_ptr()) }
+    }
+
     /// Holds the stream's lock until the result is dropped.
+    #[inline]
     pub fn hold(self) -> impl Drop {
         struct Held(CFile);
         impl Drop for Held {
@@ -362,15 +382,22 @@ impl CFile {
         work(&ManuallyDrop::<File>::new(file))
     }
 
-    /// The file's length, after what has been written is flushed.
+    /// The file's length, with what has been written and not yet flushed.
     pub fn size(self) -> Result<u64> {
-        let status = || self.with_file(os::file_status).about("");
-        match status()?.kind {
-            Kind::File => self.flush_writes()?,
+        let status = self.with_file(os::file_status).about("")?;
+        match status.kind {
+            Kind::File => {}
             Kind::Directory => return Err(Error::os(libc::EISDIR, "")),
             _ => return Err(Error::new(libc::ESPIPE, "", "only a regular file has a length")),
         }
-        Ok(status()?.size)
+        // Bytes that wait in the buffer end at the position. A needless flush would drop what was pushed back.
+        if self.tell() <= status.size as i64 {
+            return Ok(status.size);
+        }
+        if self.flush() != 0 {
+            return Err(Error::os(os::errno(), ""));
+        }
+        Ok(self.with_file(os::file_status).about("")?.size)
     }
 
     /// `freopen` of a real path. Without one, only the mode changes. The stream must not be a custom one.

@@ -6,6 +6,7 @@ use super::guard::{guard, report};
 use super::lock::{Exclusive, Held, Recover, StreamLock};
 use super::open::{self, Opened, parse_mode};
 use super::scan::{Scanner, Work};
+use super::shortcut::Shortcut;
 use super::window::Window;
 use super::{Access, Stdio};
 use crate::error::Context;
@@ -28,6 +29,7 @@ pub struct Handle {
     own_window: Window,
     lock: StreamLock,
     real: Cell<Option<CFile>>,
+    shortcut: Shortcut,
     /// What is read while there is no real file.
     packed: Exclusive<Packed>,
     scanner: Scanner,
@@ -64,6 +66,7 @@ impl Handle {
                 own_window: Window::closed(),
                 lock: StreamLock::default(),
                 real: Cell::new(None),
+                shortcut: Shortcut::new(real),
                 packed: Exclusive::new(Packed { stdio, shown: 0 }),
                 scanner: Scanner::default(),
                 name: UnsafeCell::new(SmallVec::new()),
@@ -92,9 +95,43 @@ impl Handle {
         Locked { handle: self, _held: None }
     }
 
+    /// Runs `write` on the real file with only that locked, if the stream allows it. It gives `failure` when it fails.
+    #[inline]
+    pub fn write_directly<T: PartialEq>(&self, failure: T, write: impl FnOnce(CFile) -> T) -> Option<T> {
+        let result = self.shortcut.write(write)?;
+        if result == failure {
+            self.note_failed_write();
+        }
+        Some(result)
+    }
+
+    #[cold]
+    fn note_failed_write(&self) {
+        let errno = os::errno();
+        report(Error::os(errno, self.locked().name()));
+    }
+
+    /// `fclose`, once any call that another thread is making has returned.
+    ///
+    /// # Safety
+    /// Nothing is done with the handle afterwards but to drop it.
+    #[inline]
+    pub unsafe fn close(&self) -> Result<()> {
+        let stream = self.locked();
+        let real = self.real.get();
+        // SAFETY: the caller vouches that neither file is used again.
+        unsafe {
+            if !real.is_some_and(|file| self.shortcut.keeps(file)) {
+                self.shortcut.free_retired();
+            }
+            real.map_or(Ok(()), |file| file.close()).map_err(|error| error.or_of(&stream.name()))
+        }
+    }
+
     /// `flockfile`.
     pub fn lock(&self) {
         self.lock.lock();
+        self.shortcut.end();
     }
 
     /// `funlockfile`.
@@ -226,7 +263,9 @@ impl<'a> Locked<'a> {
     #[allow(dead_code, reason = "only some features mount streams")]
     pub fn to_source(&self, name: &[u8]) -> Result<Arc<dyn Source>> {
         if let Some(file) = self.handle.real.get() {
-            file.flush_writes().map_err(|error| error.or_of(name))?;
+            if file.flush() != 0 {
+                return Err(Error::os(os::errno(), name));
+            }
             let duplicate = file.with_file(|file| file.try_clone()).about(name)?;
             return Ok(Arc::new(FileSource::new(duplicate, name)?));
         }
@@ -236,15 +275,16 @@ impl<'a> Locked<'a> {
 
     /// `freopen`. Other threads wait for it, and so never find the stream closed unless it fails.
     pub fn reopen(&self, path: Option<&[u8]>, letters: &CStr) -> Result<()> {
+        self.handle.shortcut.end();
         let Some(path) = path else {
             let outcome = self.change_mode(letters).map_err(|error| error.or_of(&self.name()));
             if outcome.is_err() {
-                let _ = self.close();
+                self.close_file()?;
             }
             return outcome;
         };
-        // The old file is closed first, so that what was written to it is there to read. As in C, a failure is ignored.
-        let _ = self.close();
+        // The old file is closed first, so that what was written to it is there to read.
+        self.close_file()?;
         self.set_name(path);
         let mode = parse_mode(path, letters)?;
         let (real, stdio) = split(open::open(path, mode, letters)?, mode.text);
@@ -269,19 +309,18 @@ impl<'a> Locked<'a> {
         }
     }
 
-    /// Closes the file. The stream stays, and every call on it fails with `EBADF`.
-    fn close(&self) -> Result<()> {
+    /// Closes the file, and like `freopen` ignores a failure. Every call on the stream then fails with `EBADF`.
+    fn close_file(&self) -> Result<()> {
         self.replace_stdio(Some(Stdio::new(Err(open::closed()), false)))?;
-        self.close_real()
-    }
-
-    /// Closes the real file, if there is one. Dropping the handle does not.
-    #[inline]
-    pub fn close_real(&self) -> Result<()> {
         let Some(file) = self.handle.real.get() else { return Ok(()) };
         self.set_real(None);
-        // SAFETY: the stream has just forgotten it.
-        unsafe { file.close() }.map_err(|error| error.or_of(&self.name()))
+        if self.handle.shortcut.keeps(file) {
+            self.handle.shortcut.retire();
+        } else {
+            // SAFETY: the stream has just forgotten it.
+            let _ = unsafe { file.close() };
+        }
+        Ok(())
     }
 
     fn replace_stdio(&self, stdio: Option<Stdio>) -> Result<()> {

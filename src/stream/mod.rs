@@ -15,6 +15,7 @@ pub(crate) mod handle;
 mod lock;
 pub(crate) mod open;
 mod scan;
+mod shortcut;
 mod stdio;
 mod window;
 

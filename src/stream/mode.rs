@@ -26,9 +26,10 @@ pub struct Mode {
 
 impl Mode {
     /// `None` unless it starts with `r`, `w` or `a`.
-    #[inline(always)]
+    #[inline]
     pub fn parse(mode: &[u8]) -> Option<Self> {
         let (first, rest) = mode.split_first()?;
+        // What follows a comma, such as `ccs=UTF-8`, is no list of letters.
         let has = |letter| rest.iter().take_while(|&&byte| byte != b',').any(|&byte| byte == letter);
         let access = match first {
             b'r' if has(b'+') => Access::Update,

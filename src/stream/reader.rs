@@ -91,8 +91,14 @@ impl Reader {
     /// Like [`buffered`](Self::buffered), but empty only at the end.
     #[inline]
     pub fn fill(&mut self) -> Result<&[u8]> {
+        self.fill_for(1)
+    }
+
+    /// Like [`fill`](Self::fill), for a caller that will probably take `wanted` bytes.
+    #[inline]
+    pub(super) fn fill_for(&mut self, wanted: usize) -> Result<&[u8]> {
         if !self.held.contains(&self.position) && self.position < self.size {
-            self.load(self.member.block_at(self.position), 1)?;
+            self.load(self.member.block_at(self.position), wanted)?;
         }
         Ok(self.buffered())
     }

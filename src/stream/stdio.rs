@@ -66,8 +66,13 @@ impl Stdio {
     /// The window, which is empty only at the end. Sets the flags as a read does.
     pub fn fill(&mut self) -> Result<&[u8]> {
         if self.window().is_empty() {
-            self.refill().inspect_err(|_| self.failed = true)?;
-            self.at_end |= self.window().is_empty();
+            if let Err(error) = self.refill() {
+                self.failed = true;
+                return Err(error);
+            }
+            if self.window().is_empty() {
+                self.at_end = true;
+            }
         }
         Ok(self.window())
     }
@@ -75,10 +80,11 @@ impl Stdio {
     fn refill(&mut self) -> Result<()> {
         let text = self.text;
         let reader = self.reader()?;
-        if reader.fill()?.starts_with(b"\r") && text {
+        let next = reader.fill()?;
+        // In text mode the window stops at a CR. It is dropped before an LF, and handed out by itself otherwise.
+        if text && next.starts_with(b"\r") {
             reader.consume(1);
-            let next = reader.fill().map(|next| next.first().copied());
-            if !matches!(next, Ok(Some(b'\n'))) {
+            if !reader.fill().is_ok_and(|next| next.starts_with(b"\n")) {
                 self.pushed_back.push(b'\r');
             }
         }
@@ -120,7 +126,9 @@ impl Stdio {
     /// `getc`: `None` at the end.
     pub fn get(&mut self) -> Result<Option<u8>> {
         let byte = self.fill()?.first().copied();
-        self.consume(byte.is_some().into());
+        if byte.is_some() {
+            self.consume(1);
+        }
         Ok(byte)
     }
 

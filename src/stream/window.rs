@@ -13,13 +13,21 @@ use std::ptr;
 pub struct Window {
     next: Cell<*const u8>,
     end: Cell<*const u8>,
-    /// Where glibc's goes on to its write pointers. A member has no room to write.
-    rest: [Cell<usize>; 4],
+    unused: [Cell<usize>; 2],
+    /// Room to write, which only a real file has.
+    write_next: Cell<*mut u8>,
+    write_end: Cell<*mut u8>,
 }
 
 impl Window {
     pub fn closed() -> Self {
-        Self { next: Cell::new(ptr::null()), end: Cell::new(ptr::null()), rest: Default::default() }
+        Self {
+            next: Cell::new(ptr::null()),
+            end: Cell::new(ptr::null()),
+            unused: Default::default(),
+            write_next: Cell::new(ptr::null_mut()),
+            write_end: Cell::new(ptr::null_mut()),
+        }
     }
 
     /// Shows `bytes`.
@@ -62,6 +70,19 @@ impl Window {
     #[inline]
     pub fn take_byte(&self) -> Option<u8> {
         self.take(1).map(|byte| byte[0])
+    }
+
+    /// Writes one byte, if there is room.
+    #[inline]
+    pub fn put_byte(&self, byte: u8) -> bool {
+        let next = self.write_next.get();
+        if next >= self.write_end.get() {
+            return false;
+        }
+        // SAFETY: the room from `write_next` to `write_end` is the stream's buffer.
+        unsafe { next.write(byte) };
+        self.write_next.set(next.wrapping_add(1));
+        true
     }
 
     /// Copies the next line with its line end, or as much of it as fills `into`, if all of that is at hand.

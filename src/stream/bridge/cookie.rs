@@ -23,6 +23,9 @@ use std::os::fd::AsRawFd;
 /// A member up to this size is decoded at once by any read, so reading ahead in it costs little.
 const SMALL_MEMBER: u64 = 64 << 10;
 
+/// The C library does not tell us how much its caller wants. This is what it would read from a real file.
+const USUAL_READ: usize = 4096;
+
 /// The address of each stream's bridge, by the address of the stream. On glibc the stream itself has room for that.
 static BRIDGES: Shared<BTreeMap<usize, usize>> = Shared::new(BTreeMap::new());
 
@@ -54,7 +57,7 @@ impl Content {
                 Ok(bytes)
             }
             Served::Packed(Ok(reader)) => {
-                let bytes: *const [u8] = reader.fill()?;
+                let bytes: *const [u8] = reader.fill_for(USUAL_READ)?;
                 reader.consume(bytes.len().min(most));
                 Ok(bytes)
             }
