@@ -788,7 +788,8 @@ int ppfsetpos(struct ppFile *stream, const fpos_t *position);
 /**
  * The length in bytes of the stream's file, or -1. The position and the flags stay as they are.
  *
- * Nothing of a member is decoded. What has been written to a real file is flushed first. A pipe or a device is ESPIPE.
+ * Nothing of a member is decoded. What has been written to a real file counts, flushed or not.
+ * A pipe or a device is ESPIPE.
  */
 int64_t ppf_length(struct ppFile *stream);
 

@@ -309,6 +309,11 @@ static int seek_narrow_or_wide(void *context, off_t *offset, int whence) {
     return 0;
 }
 
+/* A stream comes from malloc, although its declaration names only fclose as the way to free it. */
+#if __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Wmismatched-dealloc"
+#endif
+
 /* Makes room after the stream. Its lock is the last thing in its allocation, and the only one that it points to. */
 static FILE *extend(FILE *file) {
     size_t lock_offset = (size_t)((char *)file->_lock - (char *)file);
