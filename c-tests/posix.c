@@ -11,8 +11,11 @@ static void links_behave_as_for_fopen(void) {
     make_archive("store/dir.tre", "a", "a", "sub/b", "b", NULL);
     make_archive("store/one.tre", "x", "one", NULL);
     make_archive("store/two.tre", "x", "two", NULL);
-    CHECK(symlink("store/dir", "alias") == 0 && symlink("store/dir/sub", "inside") == 0);
-    CHECK(symlink("store/dir/a", "leaf") == 0 && symlink("store/one.tre", "current") == 0 && symlink("current", "data.tre") == 0);
+    CHECK(symlink("store/dir", "alias") == 0);
+    CHECK(symlink("store/dir/sub", "inside") == 0);
+    CHECK(symlink("store/dir/a", "leaf") == 0);
+    CHECK(symlink("store/one.tre", "current") == 0);
+    CHECK(symlink("current", "data.tre") == 0);
     FAILS(ppfopen("leaf", "a"), NULL, EROFS);
     CHECK(symlink("store/one/../../circle", "circle") == 0);
     for (int round = 0; round < 2; round++, settle()) {
@@ -25,12 +28,14 @@ static void links_behave_as_for_fopen(void) {
         FAILS(ppfopen("circle", "rb"), NULL, ELOOP);
     }
     HOLDS("data/x", "one");
-    CHECK(remove("current") == 0 && symlink("store/two.tre", "current") == 0);
+    CHECK(remove("current") == 0);
+    CHECK(symlink("store/two.tre", "current") == 0);
     HOLDS("data/x", "two");
 }
 
 static void odd_neighbours(void) {
-    CHECK(mkfifo("pipe.aaa", 0666) == 0 && mkfifo("pipe.tre", 0666) == 0);
+    CHECK(mkfifo("pipe.aaa", 0666) == 0);
+    CHECK(mkfifo("pipe.tre", 0666) == 0);
     make_archive("pipe.zzz", "x", "x", NULL);
     HOLDS("pipe/x", "x");
     FAILS(ppf_mount("pipe.tre", "m"), -1, EINVAL);
@@ -48,8 +53,12 @@ static void odd_neighbours(void) {
 static void in_child(void (*work)(void)) {
     int status;
     pid_t child = fork();
-    if (child == 0) work(), _exit(0);
-    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    if (child == 0) {
+        work();
+        _exit(0);
+    }
+    CHECK(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
 }
 
 static void as_an_ordinary_user(void) {
@@ -61,7 +70,8 @@ static void as_an_ordinary_user(void) {
         ppStat status;
         HOLDS("blind/pack/x", "x");
         HOLDS("blind/link", "x");
-        CHECK(ppstat("blind/pack", &status) == 0 && status.type == PPF_DIRECTORY);
+        CHECK(ppstat("blind/pack", &status) == 0);
+        CHECK(status.type == PPF_DIRECTORY);
     }
     ppf_set_dos_paths(1);
     HOLDS("BLIND\\Sub\\LOOSE", "loose");
@@ -72,14 +82,18 @@ static void permissions(void) {
     make_archive("private.zzz", "x", "x", NULL);
     put("closed/x", "loose");
     put("private.txt", "not for us");
-    CHECK(chmod("closed/x", 0) == 0 && chmod("private.txt", 0) == 0 && chmod(".", 0755) == 0);
+    CHECK(chmod("closed/x", 0) == 0);
+    CHECK(chmod("private.txt", 0) == 0);
+    CHECK(chmod(".", 0755) == 0);
     put("blind/Sub/loose", "loose");
     make_archive("blind/pack.tre", "x", "x", NULL);
-    CHECK(symlink("pack/x", "blind/link") == 0 && chmod("blind", 0311) == 0);
+    CHECK(symlink("pack/x", "blind/link") == 0);
+    CHECK(chmod("blind", 0311) == 0);
     in_child(as_an_ordinary_user);
     CHECK(chmod("blind", 0755) == 0);
     if (geteuid() != 0) return; /* only root can give a file away */
-    CHECK(mkdir("public", 0777) == 0 && chmod("public", 01777) == 0);
+    CHECK(mkdir("public", 0777) == 0);
+    CHECK(chmod("public", 01777) == 0);
     make_archive("public/data.tre", "x", "planted", NULL);
     settle();
     HOLDS("public/data/x", "planted");
@@ -91,7 +105,8 @@ static ppFile *inherited;
 
 static void read_inherited(void) {
     static unsigned char bytes[300000];
-    CHECK(ppfread(bytes, 1, sizeof bytes, inherited) == sizeof bytes - 1 && is_pattern(bytes, 1, sizeof bytes - 1));
+    CHECK(ppfread(bytes, 1, sizeof bytes, inherited) == sizeof bytes - 1);
+    CHECK(is_pattern(bytes, 1, sizeof bytes - 1));
 }
 
 static void children_read_for_themselves(void) {
@@ -99,8 +114,12 @@ static void children_read_for_themselves(void) {
     pack("fork.tre", "forked", PPF_PACK_STORE);
     inherited = ppfopen("fork/big", "rb");
     CHECK(ppfgetc(inherited) == pattern(0));
-    for (int i = 0; i < 4; i++)
-        if (fork() == 0) read_inherited(), _exit(0);
+    for (int i = 0; i < 4; i++) {
+        if (fork() == 0) {
+            read_inherited();
+            _exit(0);
+        }
+    }
     for (int i = 0, status; i < 4; i++) CHECK(wait(&status) > 0 && status == 0);
     read_inherited();
     CHECK(ppfclose(inherited) == 0);
@@ -136,7 +155,9 @@ static void host_closes_our_descriptors(void) {
     CHECK(stat("daemon.tre", &ours) == 0);
     for (int number = 3; number < 256; number++)
         if (fstat(number, &found) == 0 && found.st_ino == ours.st_ino) taken = number;
-    CHECK(taken >= 0 && fcntl(taken, F_GETFD) == FD_CLOEXEC && dup2(open("program", O_RDONLY), taken) == taken);
+    CHECK(taken >= 0);
+    CHECK(fcntl(taken, F_GETFD) == FD_CLOEXEC);
+    CHECK(dup2(open("program", O_RDONLY), taken) == taken);
     HOLDS("daemon/x", "x");
     CHECK(fcntl(taken, F_GETFD) == 0);
 }

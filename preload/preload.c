@@ -16,7 +16,7 @@
 
 static int is_active(void);
 
-/* The next library's definition of a call, looked up on first use. That may be before our constructor has run. */
+/* Finds the next library's definition of a call. The constructor does it for all, but a call may come before that. */
 __attribute__((noinline)) static void *look_up(void **slot, const char *name) {
     int errno_before = errno;
     void *function = dlsym(RTLD_NEXT, name);
@@ -61,9 +61,11 @@ static int malloc_is_plain(void) {
            allocator.dli_fbase == library.dli_fbase;
 }
 
-/* The merged tree is not asked by ppfile's own calls, nor by another allocator while it starts. */
+/* The merged tree is not asked by ppfile's own calls, nor by another allocator while it starts. Nor is it asked before
+ * the C library has set up the environment, from which the tree takes its mounts. */
 static int is_active(void) {
-    return (__atomic_load_n(&has_started, __ATOMIC_RELAXED) || malloc_is_plain()) && !ppf_internal_is_inside();
+    int is_ready = __atomic_load_n(&has_started, __ATOMIC_RELAXED) || (environ && malloc_is_plain());
+    return is_ready && !ppf_internal_is_inside();
 }
 
 __attribute__((constructor)) static void start(void) {

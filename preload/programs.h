@@ -7,7 +7,8 @@ pid_t vfork(void) { return fork(); }
 /* Whether the C library would find nothing at `path`, or the wrong thing, so that the merged tree is to be asked. */
 static int is_beyond_reach(const char *path) {
     int errno_before = errno;
-    int result = may_ask(path) && (would_mislead(AT_FDCWD, path) || (REAL(access)(path, F_OK) != 0 && is_absent(errno)));
+    if (!may_ask(path)) return 0;
+    int result = would_mislead(AT_FDCWD, path) || (REAL(access)(path, F_OK) != 0 && is_absent(errno));
     errno = errno_before;
     return result;
 }
@@ -78,7 +79,9 @@ static int launch_path(const struct launch *launch, const char *path, char *cons
     int error;
     if (ppf_internal_program(path, &program) != 0) {
         /* The actions of posix_spawn may enter another directory, where the path does lead somewhere. */
-        error = launch->actions && errno == ENOENT && !would_mislead(AT_FDCWD, path) ? launch->start(launch, path, arguments) : errno;
+        error = errno;
+        if (launch->actions && error == ENOENT && !would_mislead(AT_FDCWD, path))
+            error = launch->start(launch, path, arguments);
     } else if (program.is_script) {
         error = launch_script(launch, program.path, program.argument, path, arguments, depth);
     } else if (program.copy >= 0) {

@@ -95,7 +95,8 @@ CHECK_ACCESS_CALL(faccessat, (int directory, const char *path, int mode, int fla
 /* Links such as /proc/self/exe and /proc/self/cwd show the packed path, and not our copy or placeholder. */
 static ssize_t unmask_link(char *text, ssize_t length, size_t size) {
 #if defined(__linux__) && !defined(__ANDROID__)
-    char *packed = length > 0 && text[length - 1] == ')' && IS_ACTIVE() ? ppf_internal_packed_in_link(text, length) : NULL;
+    int may_be_deleted = length > 0 && text[length - 1] == ')';
+    char *packed = may_be_deleted && IS_ACTIVE() ? ppf_internal_packed_in_link(text, (size_t)length) : NULL;
     if (packed) {
         length = (ssize_t)strnlen(packed, size);
         memcpy(text, packed, (size_t)length);
@@ -214,7 +215,9 @@ DIR *DEFINE(fdopendir)(int descriptor) {
 #define LARGE_FLAG O_LARGEFILE
 #include "sized.h"
 
-char *DEFINE(get_current_dir_name)(void) { return is_in_placeholder() ? ppgetcwd(NULL, 0) : REAL(get_current_dir_name)(); }
+char *DEFINE(get_current_dir_name)(void) {
+    return is_in_placeholder() ? ppgetcwd(NULL, 0) : REAL(get_current_dir_name)();
+}
 
 /* What _FORTIFY_SOURCE calls when it knows how much room a buffer has. */
 

@@ -96,8 +96,8 @@ static NODE *SIZED(read_nodes)(const WALK *walk, NODE *directory) {
         if (is_dots(entry->d_name) && !(walk->fts_options & FTS_SEEDOT)) continue;
         NODE *node = SIZED(new_node)(directory, entry->d_name);
         if (!node) break;
-        int is_physical = walk->fts_options & FTS_PHYSICAL;
-        int needs_no_status = walk->fts_options & FTS_NOSTAT && is_physical && entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN;
+        int may_be_directory = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+        int needs_no_status = walk->fts_options & FTS_NOSTAT && walk->fts_options & FTS_PHYSICAL && !may_be_directory;
         node->fts_info = needs_no_status ? FTS_NSOK : SIZED(classify)(walk, node, 0);
         *end = node;
         end = &node->fts_link;

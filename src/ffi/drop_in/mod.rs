@@ -1,6 +1,6 @@
 //! The calls that stand in for the C library's own, with its types.
 //!
-//! `calls.c` (or `windows.c`) has the C library's signatures. It lets the C library try first, and asks the functions
+//! `calls.h` (or `windows.c`) has the C library's signatures. It lets the C library try first, and asks the functions
 //! here, which `internal.h` declares, only when that finds nothing.
 
 mod directories;

@@ -1,4 +1,4 @@
-//! Tells `calls.c` which real path a call is to be made on.
+//! Tells `attempts.h` which real path a call is to be made on.
 
 use crate::ffi::boundary::{bytes, call, status};
 use crate::ffi::posix::allocated;
