@@ -71,6 +71,9 @@ PPF_BIND(_mkdir, ppf_libc_mkdir)
 PPF_BIND(_rmdir, pprmdir)
 PPF_BIND(_unlink, ppunlink)
 
+/* What MinGW chooses under _FORTIFY_SOURCE. */
+PPF_ALIAS(_open, ppf_libc_open)
+
 /* What the headers turn stat into, by macro or by symbol, for each size of time and of file. */
 PPF_ALIAS(_stat32, ppf_libc_stat32)
 PPF_ALIAS(_stat64, ppf_libc_stat64)
