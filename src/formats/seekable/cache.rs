@@ -187,7 +187,10 @@ impl<T: Clone> Queue<T> {
     }
 
     fn remove_stream(&mut self, stream: u64) -> Vec<T> {
-        let places: Vec<_> = self.entries.range((stream, 0)..=(stream, u64::MAX)).map(|(&place, _)| place).collect();
-        places.into_iter().filter_map(|place| self.remove(place)).collect()
+        let mut removed = Vec::new();
+        while let Some((&place, _)) = self.entries.range((stream, 0)..=(stream, u64::MAX)).next() {
+            removed.extend(self.remove(place));
+        }
+        removed
     }
 }

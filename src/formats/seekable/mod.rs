@@ -17,7 +17,7 @@ pub use cache::Cache;
 pub use input::Input;
 pub use stream::Stream;
 
-use crate::source::Source;
+use crate::source::{Source, try_with_capacity};
 use crate::{Error, Result};
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -92,7 +92,7 @@ impl Secrecy {
     /// The error for a decoder's failure. One that came from reading the source stays as it is.
     pub fn decoder_failed(self, source: &dyn Source, error: io::Error) -> Error {
         match error.downcast::<Error>() {
-            Ok(ours) => ours,
+            Ok(ours) => ours.or_of(source.name()),
             Err(error) => match error.kind() {
                 io::ErrorKind::OutOfMemory => Error::os(libc::ENOMEM, source.name()),
                 io::ErrorKind::UnexpectedEof => self.damaged(source, WRONG_SIZE),
@@ -111,6 +111,13 @@ pub fn expect_end(decoder: &mut dyn Decoder) -> io::Result<()> {
         0 => Ok(()),
         _ => Err(io::ErrorKind::UnexpectedEof.into()),
     }
+}
+
+/// Fails unless this much memory can be had. Call it before code that aborts or panics when an allocation fails.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    // An allocation that is never used could be optimised away.
+    std::hint::black_box(try_with_capacity::<u8>(bytes)?);
+    Ok(())
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::cache::{Cache, Position, Run};
 use super::member::StreamMember;
-use super::{CHUNK, Coding, Secrecy, expect_end};
+use super::{CHUNK, Coding, Secrecy, check_memory, expect_end};
 use crate::formats::Member;
 use crate::os::Shared;
 use crate::source::{Source, try_zeroed};
@@ -14,6 +14,8 @@ use std::sync::Arc;
 /// Checkpoints are this far apart, or further where a stream would have more than [`CHECKPOINTS_PER_STREAM`].
 const LEAST_CHECKPOINT_SPACING: u64 = 512 << 10;
 const CHECKPOINTS_PER_STREAM: u64 = 128;
+/// The cache leaves this much memory for the small allocations that cannot report a failure.
+const HEADROOM: usize = 64 << 10;
 
 /// A compressed stream in an archive.
 pub struct Stream {
@@ -62,9 +64,13 @@ impl Stream {
 
     /// A buffer of zeros. If memory is short, the stream's cached bytes make way for it.
     pub(super) fn allocate(&self, len: usize) -> Result<Vec<u8>> {
-        try_zeroed(len).or_else(|_| {
+        let attempt = || {
+            let buffer = try_zeroed(len)?;
+            check_memory(HEADROOM).map(|()| buffer)
+        };
+        attempt().or_else(|_| {
             self.cache.forget_runs(self.number);
-            try_zeroed(len).map_err(|_| self.out_of_memory())
+            attempt().map_err(|_| self.out_of_memory())
         })
     }
 

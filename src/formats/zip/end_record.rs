@@ -2,7 +2,7 @@
 
 use crate::formats::fields::Fields;
 use crate::os::Output;
-use crate::source::{Slice, Source};
+use crate::source::{Slice, Source, try_zeroed};
 use crate::{Error, Result};
 use rawzip::{ErrorKind, ZipArchive, ZipLocator};
 use std::io;
@@ -94,7 +94,8 @@ fn search(source: &Arc<dyn Source>, end: u64) -> Result<(Option<u64>, Option<Str
 
 fn search_as_it_is(source: Arc<dyn Source>, end: u64) -> Result<(Option<u64>, Option<Structure>)> {
     let locator = ZipLocator::new().max_search_space(SEARCH_SPACE);
-    match locator.locate_in_reader(Reader(source), &mut vec![0; 16 << 10], end) {
+    let mut buffer = try_zeroed(16 << 10).map_err(|error| error.or_of(source.name()))?;
+    match locator.locate_in_reader(Reader(source), &mut buffer, end) {
         Ok(structure) => Ok((Some(structure.eocd_offset()), Some(structure))),
         Err((reader, error)) => match error.kind() {
             ErrorKind::IO(cause) if cause.get_ref().is_some_and(|cause| cause.is::<Error>()) => {

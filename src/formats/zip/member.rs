@@ -11,7 +11,7 @@ use crate::formats::seekable::{CHUNK, Stream, WRONG_CHECKSUM};
 use crate::formats::{Archive, Member, checksum_holds, even_block};
 use crate::os::Output;
 use crate::os::inflate::inflate_all;
-use crate::source::Bytes;
+use crate::source::{Bytes, try_zeroed};
 use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -66,7 +66,7 @@ impl Zip {
 
     fn decodes_with(&self, item: &Item, key: &Key) -> Result<bool> {
         let mut member = self.new_stream(item, Some(key))?.open(b"", 0..item.size, item.recorded_checksum());
-        let mut first_block = vec![0; item.size.min(CHUNK) as usize];
+        let mut first_block = try_zeroed(item.size.min(CHUNK) as usize)?;
         match member.read_blocks(0, Output::new(&mut first_block)) {
             Err(error) if error.errno() == libc::EACCES => Ok(false),
             Err(error) => Err(error),

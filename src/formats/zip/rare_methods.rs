@@ -1,22 +1,17 @@
 //! Deflate64, bzip2, LZMA and xz.
 
 use super::methods::Decompressor;
+use crate::formats::seekable::check_memory;
 use deflate64::InflaterManaged;
 use lzma_rust2::{Action, LzmaStream, XzStream};
 use std::io::{self, ErrorKind, Read};
 
-/// Fails unless this much memory can be had. It is for libraries that abort or panic when an allocation fails.
-fn check_memory(bytes: usize) -> io::Result<()> {
-    let mut probe = Vec::<u8>::new();
-    probe.try_reserve_exact(bytes)?;
-    std::hint::black_box(&probe);
-    Ok(())
-}
-
 pub fn deflate64() -> io::Result<Box<dyn Decompressor>> {
     // The library builds its 140 KiB of state on the stack, which the caller's may have no room for.
     const STACK: usize = 1 << 20;
-    check_memory(2 * STACK)?;
+    // `stacker` panics if it cannot map the stack, and `Box` aborts, so both are tried first.
+    check_memory(2 * size_of::<InflaterManaged>())?;
+    drop(memmap2::MmapMut::map_anon(2 * STACK)?);
     Ok(stacker::grow(STACK, || Box::new(InflaterManaged::new())))
 }
 
@@ -36,7 +31,8 @@ struct Bzip2 {
 }
 
 pub fn bzip2() -> io::Result<Box<dyn Decompressor>> {
-    check_memory(1 << 20)?;
+    // The library panics if it cannot allocate its 64 KiB of state.
+    check_memory(256 << 10)?;
     Ok(Box::new(Bzip2 { stream: bzip2::Decompress::new(false), has_ended: false }))
 }
 
