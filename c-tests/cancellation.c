@@ -94,7 +94,7 @@ static void a_wait_on_a_pipe_is_cancelled(void *(*wait)(void *)) {
 #endif
 
 int main(void) {
-    alarm(100);
+    alarm(30);
     put("input/a", "first");
     pack("data.tre", "input", PPF_PACK_DEFAULT);
     the_request_waits_until_our_calls_have_returned();

@@ -17,10 +17,24 @@
 
 FILE *ppf_c_fopen(const char *path, const char *mode) { return fopen(path, mode); }
 FILE *ppf_c_freopen(const char *path, const char *mode, FILE *file) { return freopen(path, mode, file); }
+size_t ppf_c_fread(void *into, size_t size, size_t count, FILE *file) { return fread(into, size, count, file); }
+size_t ppf_c_fwrite(const void *from, size_t size, size_t count, FILE *file) { return fwrite(from, size, count, file); }
+int ppf_c_fgetc(FILE *file) { return fgetc(file); }
+int ppf_c_fputc(int byte, FILE *file) { return fputc(byte, file); }
+char *ppf_c_fgets(char *line, int size, FILE *file) { return fgets(line, size, file); }
+int ppf_c_fputs(const char *text, FILE *file) { return fputs(text, file); }
+int ppf_c_setvbuf(FILE *file, char *buffer, int mode, size_t size) { return setvbuf(file, buffer, mode, size); }
+void ppf_c_rewind(FILE *file) { rewind(file); }
+int ppf_c_fflush(FILE *file) { return fflush(file); }
+int ppf_c_ungetc(int byte, FILE *file) { return ungetc(byte, file); }
 int64_t ppf_c_tell(FILE *file) { return ftello(file); }
 void ppf_c_lock(FILE *file) { flockfile(file); }
 void ppf_c_unlock(FILE *file) { funlockfile(file); }
 int ppf_c_descriptor(FILE *file) { return fileno(file); }
+
+#ifndef _WIN32
+intptr_t ppf_c_getline(char **line, size_t *capacity, FILE *file) { return getline(line, capacity, file); }
+#endif
 
 int ppf_c_seek(FILE *file, int64_t offset, int whence) {
 #ifdef _WIN32

@@ -16,19 +16,31 @@ use std::ptr::NonNull;
 /// Whether the C library is glibc, whose `FILE` has a layout that is part of its ABI.
 pub const IS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
-// These may wait, and glibc unwinds the stack of a thread that is cancelled meanwhile.
+// These may wait, and glibc unwinds the stack of a thread that is cancelled meanwhile. They go by names of
+// our own, because the optimiser assumes that stdio's never unwind, and would drop the code that unlocks the handle.
 unsafe extern "C-unwind" {
+    #[link_name = "ppf_c_fread"]
     fn fread(into: *mut c_void, size: usize, count: usize, file: *mut FILE) -> usize;
+    #[link_name = "ppf_c_fwrite"]
     fn fwrite(from: *const c_void, size: usize, count: usize, file: *mut FILE) -> usize;
+    #[link_name = "ppf_c_fgetc"]
     fn fgetc(file: *mut FILE) -> c_int;
+    #[link_name = "ppf_c_fputc"]
     fn fputc(byte: c_int, file: *mut FILE) -> c_int;
+    #[link_name = "ppf_c_fgets"]
     fn fgets(line: *mut c_char, size: c_int, file: *mut FILE) -> *mut c_char;
+    #[link_name = "ppf_c_fputs"]
     fn fputs(text: *const c_char, file: *mut FILE) -> c_int;
+    #[link_name = "ppf_c_setvbuf"]
     fn setvbuf(file: *mut FILE, buffer: *mut c_char, mode: c_int, size: usize) -> c_int;
+    #[link_name = "ppf_c_rewind"]
     fn rewind(file: *mut FILE);
+    #[link_name = "ppf_c_fflush"]
     fn fflush(file: *mut FILE) -> c_int;
+    #[link_name = "ppf_c_ungetc"]
     fn ungetc(byte: c_int, file: *mut FILE) -> c_int;
     #[cfg(unix)]
+    #[link_name = "ppf_c_getline"]
     fn getline(line: *mut *mut c_char, capacity: *mut usize, file: *mut FILE) -> isize;
     fn ppf_c_seek(file: *mut FILE, offset: i64, whence: c_int) -> c_int;
     fn ppf_c_tell(file: *mut FILE) -> i64;

@@ -207,7 +207,7 @@ struct callbacks *ppf_c_callbacks_of(FILE *file) {
 
 /* Lets glibc allocate a buffer when it next needs one. */
 static void drop_buffer(FILE *file) {
-    if (!(file->_flags & USER_BUFFER)) free(file->_IO_buf_base);
+    if (file->_IO_buf_base != file->_shortbuf && !(file->_flags & USER_BUFFER)) free(file->_IO_buf_base);
     file->_IO_buf_base = file->_IO_buf_end = NULL;
     file->_flags &= ~USER_BUFFER;
 }
