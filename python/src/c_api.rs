@@ -57,7 +57,8 @@ unsafe extern "C" {
     pub fn ppf_version() -> *const c_char;
     pub fn ppf_last_error() -> *const c_char;
     pub fn ppf_set_threads(count: c_int);
-    pub fn ppf_libc_open64(path: *const c_char, flags: c_int, ...) -> c_int;
+    #[cfg_attr(all(target_os = "linux", target_env = "gnu"), link_name = "ppf_libc_open64")]
+    pub fn ppf_libc_open(path: *const c_char, flags: c_int, ...) -> c_int;
 
     pub fn ppfclose(stream: *mut ppFile) -> c_int;
     pub fn ppfread(buffer: *mut c_void, size: usize, count: usize, stream: *mut ppFile) -> usize;

@@ -176,5 +176,5 @@ impl Drop for Tree {
 /// An `opener` for the built-in `open`: `os.open` in the default tree.
 #[pyfunction]
 pub fn open_descriptor(path: &Object<'_>, flags: c_int) -> PyResult<c_int> {
-    with_path(path, |path| check_status(unsafe { ppf_libc_open64(path.as_ptr(), flags, 0o666 as c_int) }))
+    with_path(path, |path| check_status(unsafe { ppf_libc_open(path.as_ptr(), flags, 0o666 as c_int) }))
 }
