@@ -29,6 +29,15 @@ class MediaType(IntEnum):
     WAV = 5
     MPEG_AUDIO = 6
     OGG_VORBIS = 7
+    AIFF = 8
+    MOD = 9
+    SONG = 10
+    GIF = 11
+    RECTANGLE = 12
+    TEXT = 13
+    BINARY = 14
+    ZCODE = 15
+    GLULX = 16
 
 
 @dataclass(frozen=True, slots=True)

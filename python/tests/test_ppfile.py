@@ -11,6 +11,7 @@ import os
 import pathlib
 import pickle
 import random
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -21,7 +22,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import ppfile
 
-TADS_SET = pathlib.Path(__file__).resolve().parents[2] / "tests/data/tads/set"
+PROJECT = pathlib.Path(__file__).resolve().parents[2]
+TADS_SET = PROJECT / "tests/data/tads/set"
 LARGE = bytes(random.Random(1).choices(b"abcdefgh \n", k=300_000))
 
 
@@ -264,6 +266,12 @@ class Paths(InEmptyDirectory):
 
 
 class Resources(unittest.TestCase):
+    def test_the_enums_are_those_of_the_header(self):
+        header = (PROJECT / "include/ppfile.h").read_text()
+        for prefix, enum in ("RES_MEDIA", ppfile.MediaType), ("RES_LAYER", ppfile.Layer):
+            defined = re.findall(rf"#define {prefix}_(\w+) (\d+)", header)
+            self.assertEqual([(member.name, str(member.value)) for member in enum], defined)
+
     def test_a_lookup_says_where_the_bytes_are(self):
         found = ppfile.res_lookup(TADS_SET / "game.t3", "title.png")
         self.assertEqual(found.media_type, ppfile.MediaType.PNG)
