@@ -6,6 +6,8 @@ const SIZE: usize = 2 << 20;
 /// Runs `work` on a temporary stack, on the same thread.
 ///
 /// It always switches, because the room that is left cannot be known where a program runs fibers of its own.
-pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::grow(SIZE, work)
+pub fn on_large_stack<T>(work: impl FnOnce() -> T) -> std::io::Result<T> {
+    // `stacker` panics if it cannot map the stack, so that is tried first.
+    drop(memmap2::MmapMut::map_anon(2 * SIZE)?);
+    Ok(stacker::grow(SIZE, work))
 }

@@ -15,7 +15,7 @@ mod games;
 mod identities;
 #[cfg(feature = "iso")]
 mod iso;
-#[cfg(any(feature = "sevenz", feature = "tar"))]
+#[cfg(any(feature = "sevenz", feature = "tar", feature = "zip-methods"))]
 mod large_stack;
 mod options;
 pub mod passwords;

@@ -4,6 +4,7 @@ use super::large_stack::on_large_stack;
 use super::source_reader::SourceReader;
 use super::stored::{Builder, Content, Item, Naming};
 use super::{ReadOptions, Recognised};
+use crate::error::Context;
 use crate::source::{Slice, Source};
 use crate::{Error, Result, name};
 use std::cell::Cell;
@@ -21,7 +22,7 @@ pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised 
     if !starts_with_header(&**source)? {
         return Ok(None);
     }
-    on_large_stack(|| read(source, options))
+    on_large_stack(|| read(source, options)).about(source.name())?
 }
 
 fn read(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {

@@ -113,7 +113,8 @@ pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Res
     };
     #[cfg(any(target_os = "linux", target_os = "android"))]
     {
-        let mut buffer = Vec::with_capacity(32 << 10);
+        let mut buffer = Vec::new();
+        buffer.try_reserve_exact(32 << 10)?;
         let mut entries = rfs::RawDir::new(&directory, buffer.spare_capacity_mut());
         while let Some(entry) = entries.next() {
             let entry = entry?;

@@ -1,14 +1,18 @@
 //! Listing a directory of the merged tree.
 
+use super::context::{Context, Step, Stop};
 use super::describing::directory_inode;
-use super::layer::Rank;
+use super::directory::Directory;
+use super::layer::{Rank, Supply};
 use super::lookup::{Candidate, Whence};
 use super::names::{self, HashIndex};
 use super::open_archive::OpenArchive;
-use super::search::Want;
+use super::real_directory::RealEntry;
+use super::search::{self, Want};
+use super::snapshot::Snapshot;
 use super::tree::Tree;
 use crate::Result;
-use crate::error::Context;
+use crate::error::Context as _;
 use crate::name::{self, Case, Query};
 use crate::os::{self, Kind};
 use std::sync::Arc;
@@ -141,6 +145,9 @@ impl Tree {
 
     /// Whether a mount or an archive on the way adds names to the real directory `path`.
     pub fn has_packed_layer(&self, path: &[u8]) -> Result<bool> {
+        if self.is_plainly_real(path)? {
+            return Ok(false);
+        }
         let outcome = self.search(path, Want::Directory, &mut |candidate, whence| match candidate {
             Candidate::Passed(..) => Ok(false),
             Candidate::Real(real_path) => {
@@ -155,4 +162,43 @@ impl Tree {
             outcome => outcome.map(|()| true),
         }
     }
+
+    /// Whether its parent alone shows that nothing is packed at the directory `path`.
+    ///
+    /// A program such as `find` asks this of each directory once, so nothing is cached about `path` itself.
+    fn is_plainly_real(&self, path: &[u8]) -> Result<bool> {
+        let snapshot = self.snapshot();
+        let normal = search::normalise(path, &snapshot.settings)?;
+        let (typed, name) = search::split(&normal, Want::Anything);
+        if name.is_empty() || snapshot.settings.case == Case::Folded {
+            return Ok(false);
+        }
+        let known = snapshot.known(&typed);
+        let ask_parent =
+            |context: &Context, parent: &Arc<Directory>, _: &Snapshot| has_only_real(parent, name, context);
+        Ok(self.in_directory(snapshot, known.as_ref(), None, (&typed, path), ask_parent)? == Some(true))
+    }
+}
+
+/// Whether `name` is a real directory in `parent`, and no archive or mount is on the way to it.
+fn has_only_real(parent: &Directory, name: &[u8], context: &Context) -> Step<bool> {
+    parent.confirm(context)?;
+    for layer in &parent.layers {
+        let adds_nothing = match &layer.supply {
+            Supply::Real(real) if layer.rank == Rank::Real => {
+                if !real.watch.holds(context.reach) {
+                    return Err(Stop::Stale);
+                }
+                real.list(context.reach)?
+                    && real.with_stem(name, name::spelling_hash(name), Case::Exact).is_empty()
+                    && matches!(real.entry(name, context.reach)?, RealEntry::Directory)
+            }
+            Supply::Packed { slot, .. } => slot.confirmed(context)?.is_none(),
+            _ => false,
+        };
+        if !adds_nothing {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

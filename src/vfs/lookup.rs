@@ -192,15 +192,7 @@ impl Lookup<'_> {
     }
 
     fn ask_slot(&mut self, slot: &Slot, below: &Below, rank: Rank) -> Step<Outcome> {
-        let finding = slot.examine(self.context);
-        if !finding.watches.hold(self.context.reach) {
-            return Err(Stop::Stale);
-        }
-        let provider = match &finding.provider {
-            Ok(Some(provider)) => provider,
-            Ok(None) => return Ok(Outcome::Missed),
-            Err(error) => return Err(error.clone().into()),
-        };
+        let Some(provider) = slot.confirmed(self.context)? else { return Ok(Outcome::Missed) };
         let case = self.context.case();
         let mut path = PathBuffer::new();
         let query = match self.hint.filter(|hint| hint.is_for(below)) {

@@ -1,7 +1,7 @@
 //! Finding the archive behind a layer: one that is mounted, or one that is named like a directory on the way.
 
 use super::archive_cache::Request;
-use super::context::Context;
+use super::context::{Context, Step, Stop};
 use super::disk::Location;
 use super::freshness::{Watch, Watches};
 use super::mounts::Mounted;
@@ -50,6 +50,19 @@ impl Slot {
     /// What is in it, if it has been examined. That may be out of date.
     pub fn peek(&self) -> Option<&Finding> {
         self.finding.get()
+    }
+
+    /// The archive that is in it now, if any.
+    #[inline]
+    pub fn confirmed(&self, context: &Context) -> Step<Option<&Provider>> {
+        let finding = self.examine(context);
+        if !finding.watches.hold(context.reach) {
+            return Err(Stop::Stale);
+        }
+        match &finding.provider {
+            Ok(provider) => Ok(provider.as_ref()),
+            Err(error) => Err(error.clone().into()),
+        }
     }
 
     pub fn examine(&self, context: &Context) -> &Finding {

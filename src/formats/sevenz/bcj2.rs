@@ -56,7 +56,7 @@ impl Read for Bcj2Reader {
         if self.window.position() == self.window.get_ref().len() as u64 {
             // The old window is freed before the new one is allocated.
             self.window = io::Cursor::default();
-            self.window = io::Cursor::new(on_large_stack(|| self.decode_window())?);
+            self.window = io::Cursor::new(on_large_stack(|| self.decode_window())??);
             self.next_start += self.window.get_ref().len() as u64;
         }
         self.window.read(into)

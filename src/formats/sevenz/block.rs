@@ -5,6 +5,7 @@
 
 use super::Contents;
 use super::bcj2::Bcj2Reader;
+use crate::error::Context;
 use crate::formats::large_stack::on_large_stack;
 use crate::formats::seekable::{Coding, Decoder, Input, Sequential};
 use crate::{Error, Result};
@@ -92,7 +93,7 @@ impl BlockCoding {
             EncoderMethod::ID_COPY => input,
             EncoderMethod::ID_LZMA => self.lzma(input, properties, size)?,
             EncoderMethod::ID_LZMA2 => self.lzma2(input, properties, size)?,
-            EncoderMethod::ID_PPMD => on_large_stack(|| self.ppmd(input, properties))?,
+            EncoderMethod::ID_PPMD => on_large_stack(|| self.ppmd(input, properties)).about(self.name())??,
             EncoderMethod::ID_BZIP2 => boxed(|| bzip2::read::MultiBzDecoder::new(input)),
             EncoderMethod::ID_DEFLATE => boxed(|| flate2::read::DeflateDecoder::new(input)),
             EncoderMethod::ID_AES256_SHA256 => self.aes(input, properties)?,

@@ -11,6 +11,7 @@ use super::large_stack::on_large_stack;
 use super::seekable::{Cache, Secrecy, Stream};
 use super::stored::{check_entry_count, has_signature};
 use super::{Archive, Entry, Member, Prefetch, ReadOptions, Recognised, Verbatim, Visit};
+use crate::error::Context;
 use crate::name::{self, Query};
 use crate::os::{Kind, Output, Times};
 use crate::source::{Slice, Source};
@@ -58,7 +59,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
     if !has_signature(&**source, 0, header::SIGNATURE)? {
         return Ok(None);
     }
-    let header = on_large_stack(|| header::read(&**source, &options.passwords))?;
+    let header = on_large_stack(|| header::read(&**source, &options.passwords)).about(source.name())??;
     check_entry_count(&**source, header.files.len() as u64)?;
     let mut catalog = Catalog::new(source.name(), header.files.len(), false).with_backslashes();
     for (number, file) in header.files.iter().enumerate() {

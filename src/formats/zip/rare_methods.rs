@@ -1,18 +1,17 @@
 //! Deflate64, bzip2, LZMA and xz.
 
 use super::methods::Decompressor;
+use crate::formats::large_stack::on_large_stack;
 use crate::formats::seekable::check_memory;
 use deflate64::InflaterManaged;
 use lzma_rust2::{Action, LzmaStream, XzStream};
 use std::io::{self, ErrorKind, Read};
 
 pub fn deflate64() -> io::Result<Box<dyn Decompressor>> {
-    // The library builds its 140 KiB of state on the stack, which the caller's may have no room for.
-    const STACK: usize = 1 << 20;
-    // `stacker` panics if it cannot map the stack, and `Box` aborts, so both are tried first.
+    // `Box` aborts when memory is short, so that is tried first.
     check_memory(2 * size_of::<InflaterManaged>())?;
-    drop(memmap2::MmapMut::map_anon(2 * STACK)?);
-    Ok(stacker::grow(STACK, || Box::new(InflaterManaged::new())))
+    // The library builds its 140 KiB of state on the stack, which the caller's may have no room for.
+    Ok(on_large_stack(|| Box::new(InflaterManaged::new()))?)
 }
 
 impl Decompressor for InflaterManaged {
