@@ -56,6 +56,11 @@ impl CustomFormats {
         self.0.insert(0, format);
     }
 
+    /// Whether none has been registered.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether one of the formats usually has this suffix.
     pub fn has_suffix(&self, suffix: &[u8]) -> bool {
         self.0.iter().any(|format| format.has_suffix(suffix))
