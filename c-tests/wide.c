@@ -90,6 +90,18 @@ static void a_bad_sequence_is_an_error(void) {
     CHECK(fclose(file) == 0);
 }
 
+/* glibc may refuse the first read, but never gives another character. */
+static void a_late_locale_gives_no_wrong_character(FILE *file) {
+    wint_t character = fgetwc(file);
+    if (character == WEOF) {
+        CHECK(errno == EILSEQ);
+        clearerr(file);
+        character = fgetwc(file);
+    }
+    CHECK(character == 0x65e5);
+    CHECK(fclose(file) == 0);
+}
+
 /* Such a stream may have been made ready for wide reads. */
 static void bytes_can_still_be_read(void) {
     FILE *file = ppf_open_stdio("data/marked", "r");
@@ -105,13 +117,15 @@ int main(void) {
                                         telling};
     static const char *names[] = {"ascii", "latin", "japanese", "marked"};
     alarm(20);
-    CHECK(setlocale(LC_ALL, "C.UTF-8") || setlocale(LC_ALL, "en_US.UTF-8"));
     put("input/ascii", "hello 42\nw\u00f6rld \u20ac");
     put("input/latin", "\u00e9t\u00e9 7\n\u20ac");
     put("input/japanese", "\u65e5\u672c 8\n\u8a9e");
     put("input/marked", "\ufeffa 9\n\u20ac");
     put("input/bad", "\xff\xff");
     pack("data.tre", "input", PPF_PACK_DEFAULT);
+    FILE *opened_early = ppf_open_stdio("data/japanese", "r");
+    CHECK(setlocale(LC_ALL, "C.UTF-8") || setlocale(LC_ALL, "en_US.UTF-8"));
+    a_late_locale_gives_no_wrong_character(opened_early);
     for (size_t reading = 0; reading < sizeof readings / sizeof *readings; reading++) {
         for (size_t name = 0; name < sizeof names / sizeof *names; name++) {
             compare(readings[reading], names[name], "r");

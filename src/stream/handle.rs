@@ -30,6 +30,8 @@ pub struct Handle {
     lock: StreamLock,
     real: Cell<Option<CFile>>,
     shortcut: Shortcut,
+    /// Whether a change of mode must not make the open file writable.
+    stays_read_only: Cell<bool>,
     /// What is read while there is no real file.
     packed: Exclusive<Packed>,
     scanner: Scanner,
@@ -67,6 +69,7 @@ impl Handle {
                 lock: StreamLock::default(),
                 real: Cell::new(None),
                 shortcut: Shortcut::new(real),
+                stays_read_only: Cell::new(false),
                 packed: Exclusive::new(Packed { stdio, shown: 0 }),
                 scanner: Scanner::default(),
                 name: UnsafeCell::new(SmallVec::new()),
@@ -273,6 +276,12 @@ impl<'a> Locked<'a> {
         Ok(vfs::member_source(origin.ok_or_else(|| Error::invalid(name, "this stream cannot be mounted"))?, name))
     }
 
+    /// Refuses to make the file that is open now writable by a change of mode.
+    #[allow(dead_code, reason = "only private trees ask for it")]
+    pub fn keep_read_only(&self) {
+        self.handle.stays_read_only.set(true);
+    }
+
     /// `freopen`. Other threads wait for it, and so never find the stream closed unless it fails.
     pub fn reopen(&self, path: Option<&[u8]>, letters: &CStr) -> Result<()> {
         self.handle.shortcut.end();
@@ -286,6 +295,7 @@ impl<'a> Locked<'a> {
         // The old file is closed first, so that what was written to it is there to read.
         self.close_file()?;
         self.set_name(path);
+        self.handle.stays_read_only.set(false);
         let mode = parse_mode(path, letters)?;
         let (real, stdio) = split(open::open(path, mode, letters)?, mode.text);
         self.set_real(real);
@@ -294,6 +304,9 @@ impl<'a> Locked<'a> {
 
     fn change_mode(&self, letters: &CStr) -> Result<()> {
         let mode = parse_mode(b"", letters)?;
+        if mode.access != Access::Read && self.handle.stays_read_only.get() {
+            return Err(Error::new(libc::EROFS, "", "the mounts of a private tree are read-only"));
+        }
         match self.handle.real.get() {
             Some(file) => {
                 let outcome = file.reopen(None, letters);

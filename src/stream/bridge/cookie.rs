@@ -20,8 +20,9 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::mem;
 use std::os::fd::AsRawFd;
 
-/// A member up to this size is decoded at once by any read, so reading ahead in it costs little.
-const SMALL_MEMBER: u64 = 64 << 10;
+/// Getting ready for wide reads decodes a member's start, and may copy all of it. That is worth it up to these sizes.
+const LARGEST_PEEKED_BINARY: u64 = 64 << 10;
+const LARGEST_PEEKED_TEXT: u64 = 16 << 20;
 
 /// The C library does not tell us how much its caller wants. This is what it would read from a real file.
 const USUAL_READ: usize = 4096;
@@ -169,8 +170,8 @@ impl Drop for Bridge {
 
 /// A stream that reads the member at `path`, for the caller to `fclose`.
 pub fn open(path: &[u8], reader: Result<Reader>, letters: &CStr) -> Result<*mut FILE> {
-    let is_text = !letters.to_bytes().contains(&b'b');
-    let may_peek = reader.as_ref().is_ok_and(|reader| is_text || reader.size() <= SMALL_MEMBER);
+    let largest_peeked = if letters.to_bytes().contains(&b'b') { LARGEST_PEEKED_BINARY } else { LARGEST_PEEKED_TEXT };
+    let may_peek = reader.as_ref().is_ok_and(|reader| reader.size() <= largest_peeked);
     let bridge = Bridge { key: Cell::new(None), content: Exclusive::new(Content::new(path, Served::Packed(reader))) };
     let (file, bridge) = cookie::open_wide(bridge, may_peek).map_err(|error| error.or_of(path))?;
     if !IS_GLIBC {

@@ -12,7 +12,7 @@ use std::cell::Cell;
 use std::io::SeekFrom;
 
 /// Where the C library copies what it is lent, it gets small pieces, since most of a piece is given back.
-const LARGEST_PIECE: usize = if IS_GLIBC { usize::MAX } else { 128 };
+const LARGEST_PIECE: usize = if IS_GLIBC { isize::MAX as usize } else { 128 };
 
 /// Feeds the custom stream.
 struct Feed {
