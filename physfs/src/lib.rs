@@ -17,6 +17,7 @@ mod handle;
 mod layer;
 mod mount;
 mod name;
+mod patches;
 mod search;
 mod state;
 mod stream;

@@ -3,6 +3,7 @@
 use crate::archivers::Archiver;
 use crate::error::{Code, Result};
 use crate::layer::Layer;
+use crate::patches::{self, Role};
 use crate::{name, state};
 use ppfile::name::{join, split_first};
 use std::borrow::Cow;
@@ -67,10 +68,11 @@ pub struct Placed {
     pub point: Arc<CStr>,
     /// The folder of the mount that appears there.
     pub folder: Vec<u8>,
+    pub role: Role,
 }
 
 impl Placed {
-    fn point(&self) -> &[u8] {
+    pub fn point(&self) -> &[u8] {
         let with_slash = self.point.to_bytes();
         &with_slash[..with_slash.len() - 1]
     }
@@ -84,6 +86,9 @@ impl Placed {
     /// What the layer calls `path`. The root of the tree is the root of every layer, wherever that is mounted.
     pub fn inner_path<'a>(&'a self, path: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         let inner = if path.is_empty() { path } else { name::below(self.point(), path).ok_or(Code::NOT_FOUND)? };
+        if self.role == Role::PatchOverWrongBase {
+            return Err(Code::CORRUPT);
+        }
         Ok(join(&self.folder, inner))
     }
 }
@@ -100,13 +105,18 @@ pub fn add(
         return Ok(None);
     }
     let point = name::terminated([&name::checked(point)?, b"/".as_slice()].concat())?;
-    let placed = Placed { mount: Mount::new(name, open(&state)?), point: point.into(), folder: Vec::new() };
+    let placed =
+        Placed { mount: Mount::new(name, open(&state)?), point: point.into(), folder: Vec::new(), role: Role::Plain };
     state::change(|state| {
         if state.position(name).is_ok() {
             return Ok(None);
         }
         let position = if is_last { state.search_path.len() } else { 0 };
         state.search_path.insert(position, placed.clone());
+        patches::assign_roles(&mut state.search_path);
+        if state.search_path[position].role == Role::PatchOverWrongBase {
+            return Err(Code::CORRUPT);
+        }
         Ok(Some(placed.mount.clone()))
     })
 }

@@ -1,5 +1,5 @@
 /* Checks what our library does differently from PhysicsFS, or in addition. It runs in a directory that fixtures.py has
- * filled, and that also holds "two" packed as packed.tre. */
+ * filled, and that also holds "two" packed as packed.tre, "v1" as v1.tre, and the patches v2.tre and v3.tre. */
 #define _GNU_SOURCE
 #include "program_io.h"
 #include <dlfcn.h>
@@ -58,6 +58,76 @@ static void reads_tre_and_sets_a_root(void) {
     CHECK(!PHYSFS_exists("packed/e"));
     CHECK(set_root("packed.tre", NULL));
     CHECK(PHYSFS_exists("packed/e"));
+}
+
+static int holds(const char *path, const char *text) {
+    char bytes[64] = "";
+    PHYSFS_File *file = PHYSFS_openRead(path);
+    CHECK(file);
+    CHECK(PHYSFS_readBytes(file, bytes, sizeof bytes - 1) >= 0);
+    CHECK(PHYSFS_close(file));
+    return strcmp(bytes, text) == 0;
+}
+
+/* Whether the names in a directory, each followed by a space, are `expected`. */
+static int lists(const char *dir, const char *expected) {
+    char all[256] = "";
+    char **names = PHYSFS_enumerateFiles(dir);
+    CHECK(names);
+    for (char **name = names; *name; name++) strcat(strcat(all, *name), " ");
+    PHYSFS_freeList(names);
+    return strcmp(all, expected) == 0;
+}
+
+static void applies_a_patch_to(const char *base) {
+    PHYSFS_Stat stat;
+    CHECK(PHYSFS_mount(base, "game", 0));
+    CHECK(PHYSFS_mount("v2.tre", "game", 0));
+    CHECK(holds("game/d/kept", "kept"));
+    CHECK(holds("game/changed", "second"));
+    CHECK(holds("game/added", "added"));
+    FAILS(PHYSFS_openRead("game/d/gone"), PHYSFS_ERR_NOT_FOUND);
+    FAILS(PHYSFS_stat("game/old", &stat), PHYSFS_ERR_NOT_FOUND);
+    FAILS(PHYSFS_exists("game/old/a"), PHYSFS_ERR_NOT_FOUND);
+    CHECK(lists("", "game "));
+    CHECK(lists("game", "added changed d was-dir was-file "));
+    CHECK(lists("game/d", "kept "));
+    CHECK(lists("game/old", ""));
+
+    FAILS(PHYSFS_openRead("game/was-file"), PHYSFS_ERR_NOT_A_FILE);
+    CHECK(holds("game/was-file/a", "inside"));
+    CHECK(holds("game/was-dir", "file"));
+    FAILS(PHYSFS_openRead("game/was-dir/a"), PHYSFS_ERR_NOT_FOUND);
+    CHECK(lists("game/was-dir", ""));
+
+    CHECK(PHYSFS_mount("v3.tre", "game", 0));
+    CHECK(holds("game/d/gone", "back"));
+    CHECK(lists("game", "d "));
+    CHECK(lists("game/d", "gone kept "));
+
+    CHECK(PHYSFS_unmount("v3.tre"));
+    CHECK(PHYSFS_unmount("v2.tre"));
+    CHECK(holds("game/d/gone", "gone"));
+    CHECK(PHYSFS_unmount(base));
+}
+
+static void applies_patches(void) {
+    applies_a_patch_to("v1.tre");
+    applies_a_patch_to("v1");
+}
+
+static void refuses_a_patch_over_the_wrong_base(void) {
+    CHECK(PHYSFS_mount("v1.tre", NULL, 0));
+    FAILS(PHYSFS_mount("v3.tre", NULL, 0), PHYSFS_ERR_CORRUPT);
+    CHECK(holds("changed", "first"));
+
+    CHECK(PHYSFS_mount("v2.tre", NULL, 0));
+    CHECK(PHYSFS_mount("v3.tre", NULL, 0));
+    CHECK(PHYSFS_unmount("v2.tre"));
+    FAILS(PHYSFS_openRead("d/kept"), PHYSFS_ERR_CORRUPT);
+    FAILS(PHYSFS_enumerateFiles("d"), PHYSFS_ERR_CORRUPT);
+    CHECK(PHYSFS_unmount("v3.tre"));
+    CHECK(holds("d/kept", "kept"));
 }
 
 static void refuses_damaged_bytes(void) {
@@ -234,6 +304,8 @@ static void follows_no_link_that_is_swapped_in(void) {
 int main(void) {
     static void (*const cases[])(void) = {
         reads_tre_and_sets_a_root,
+        applies_patches,
+        refuses_a_patch_over_the_wrong_base,
         refuses_damaged_bytes,
         decodes_surrogate_pairs,
         releases_memory_once,

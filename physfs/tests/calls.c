@@ -16,6 +16,7 @@ static unsigned below(unsigned limit) {
 static const char *const mountable[] = {
     "one",      "two/",    "saves",     "stored.zip",  "deflated.dat", "locked.zip", "flat.grp",
     "deep.pak", "own.toy", "own.other", "damaged.toy", "plain.txt",    "absent",     "one/d/link",
+    "flat.wad", "flat.hog", "flat.mvl", "flat.vdf",    "deep.slb",     "solid.7z",   "joliet.iso", "plain.iso",
 };
 static const char *const handed_over[] = {"first.zip", "second.toy", "third"};
 static const char *const points[] = {NULL, "", "/", "/", "m", "/m/n/", "d", "m//n", "../m", "c:"};
@@ -26,6 +27,7 @@ static const char *const paths[] = {
     "/a",    "//d//a", "a/",    "a/b",      "hollow",   "absent",        "absent/a",     "link",      "d/link",
     "d/link/a", "dangling", "m/link", "locked", "locked$sesame", "locked$wrong", "inner.zip", "new",  "new/deep/er",
     ".",     "..",    "./a",    "d/../a",   "d/.",      "d/./",          "c:a",          "d\\a",
+    "D/E",   "D/B.TXT", "folder",
 };
 
 static struct {

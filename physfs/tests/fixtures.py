@@ -51,13 +51,70 @@ def pak(files: Files) -> bytes:
     return b"PACK" + struct.pack("<II", offset, len(index)) + b"".join(files.values()) + index
 
 
+def wad(files: Files) -> bytes:
+    index = b""
+    offset = 12
+    for name, content in files.items():
+        index += struct.pack("<II8s", offset, len(content), name.encode())
+        offset += len(content)
+    return b"PWAD" + struct.pack("<II", len(files), offset) + b"".join(files.values()) + index
+
+
+def descent_record(name: str, content: bytes) -> bytes:
+    return struct.pack("<13sI", name.encode(), len(content))
+
+
+def hog(files: Files) -> bytes:
+    return b"DHF" + b"".join(descent_record(name, content) + content for name, content in files.items())
+
+
+def mvl(files: Files) -> bytes:
+    index = b"".join(descent_record(name, content) for name, content in files.items())
+    return b"DMVL" + struct.pack("<I", len(files)) + index + b"".join(files.values())
+
+
+def slb(files: Files) -> bytes:
+    index = b""
+    offset = 12
+    for name, content in files.items():
+        index += struct.pack("<64sII", f"/{name}".replace("/", "\\").encode(), offset, len(content))
+        offset += len(content)
+    return struct.pack("<III", 0, len(files), offset) + b"".join(files.values()) + index
+
+
+def vdf(files: Files) -> bytes:
+    """The root holds one directory, `folder`, which holds the files."""
+    is_directory = 0x8000_0000
+    is_last = 0x4000_0000
+    dos_time = (2001 - 1980) << 25 | 2 << 21 | 3 << 16 | 4 << 11 | 5 << 5 | 3
+    index = struct.pack("<64s4I", b"folder".ljust(64), 1, 0, is_directory | is_last, 0)
+    offset = 296 + 80 * (len(files) + 1)
+    for number, (name, content) in enumerate(files.items(), start=1):
+        flags = is_last if number == len(files) else 0
+        index += struct.pack("<64s4I", name.encode().ljust(64), offset, len(content), flags, 0)
+        offset += len(content)
+    header = b"A comment".ljust(256, b"\x1a") + b"PSVDSC_V2.00\r\n\r\n"
+    header += struct.pack("<6I", len(files) + 1, len(files), dos_time, offset, 296, 80)
+    return header + index + b"".join(files.values())
+
+
+def write_with_tools() -> None:
+    write_directory("disc", some_files())
+    Path("disc/hollow").mkdir()
+    subprocess.run(["7z", "a", "-bso0", "-bsp0", "../solid.7z", "."], cwd="disc", check=True)
+    make_image = ["xorrisofs", "-quiet", "-no-pad", "-input-charset", "UTF-8", "disc"]
+    subprocess.run([*make_image, "-J", "-o", "joliet.iso"], check=True, capture_output=True)
+    subprocess.run([*make_image, "-o", "plain.iso"], check=True, capture_output=True)
+
+
 def write_locked_zip() -> None:
     """zip salts the member at random, and one salt in 256 lets a wrong password pass the format's check."""
     while True:
         Path("locked.zip").unlink(missing_ok=True)
         subprocess.run(["zip", "-q", "-P", "sesame", "../locked.zip", "locked"], cwd="secret", check=True)
         try:
-            zipfile.ZipFile("locked.zip").open("locked", pwd=b"wrong")
+            with zipfile.ZipFile("locked.zip") as archive:
+                archive.open("locked", pwd=b"wrong").close()
         except RuntimeError:
             return
 
@@ -84,6 +141,19 @@ archives = {
     "plain.txt": b"This file is no archive, however long it goes on.\n" * 3,
 }
 write_directory(".", archives)
+
+flat_names = ["a", "b.txt", "empty", "big", "new", "link", "locked", "m"]
+for suffix, pack in {"wad": wad, "hog": hog, "mvl": mvl, "vdf": vdf}.items():
+    Path(f"flat.{suffix}").write_bytes(pack(some_files(flat_names)))
+Path("deep.slb").write_bytes(slb(some_files()))
+write_with_tools()
+
+# These are three versions of a game, for the patches that beyond.c mounts.
+kept = {"d/kept": b"kept"}
+deleted = {"d/gone": b"gone", "old/a": b"old"}
+write_directory("v1", kept | deleted | {"changed": b"first", "was-dir/a": b"inside", "was-file": b"file"})
+write_directory("v2", kept | {"added": b"added", "changed": b"second", "was-dir": b"file", "was-file/a": b"inside"})
+write_directory("v3", kept | {"d/gone": b"back"})
 
 write_directory("secret", {"locked": b"behind a password"})
 write_locked_zip()

@@ -7,7 +7,7 @@ use crate::error::{Code, Result, call, status};
 use crate::handle::Handle;
 use crate::mount::{self, Mount};
 use crate::stream::{ProgramIo, Stream, StreamSource, buffer_to_read};
-use crate::{name, state};
+use crate::{name, patches, state};
 use parking_lot::Mutex;
 use ppfile::source::{Bytes, MemorySource};
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -105,7 +105,9 @@ unsafe extern "C" fn PHYSFS_unmount(name: *const c_char) -> c_int {
         let name = unsafe { c_str(name) }?;
         state::change(|state| {
             let position = state.position(name)?;
-            state.search_path.remove(position).mount.check_unused()
+            state.search_path.remove(position).mount.check_unused()?;
+            patches::assign_roles(&mut state.search_path);
+            Ok(())
         })
     })
 }
@@ -123,6 +125,7 @@ unsafe extern "C" fn PHYSFS_setRoot(name: *const c_char, folder: *const c_char) 
         state::change(|state| {
             let position = state.position(name)?;
             state.search_path[position].folder = folder.to_vec();
+            patches::assign_roles(&mut state.search_path);
             Ok(())
         })
     })

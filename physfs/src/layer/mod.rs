@@ -11,6 +11,7 @@ pub use registered::Registered;
 use crate::abi::Stat;
 use crate::error::{Code, Result};
 use crate::stream::Stream;
+use ppfile::formats::Archive;
 use std::ffi::CString;
 
 /// Paths are [checked](crate::name::checked), and the empty one is the layer's root.
@@ -23,6 +24,11 @@ pub trait Layer: Send + Sync {
     fn list(&self, dir: &[u8], permits_links: bool) -> Result<Vec<CString>>;
 
     fn open(&self, path: &[u8], permits_links: bool) -> Result<Box<dyn Stream>>;
+
+    /// The archive, if ppfile reads it.
+    fn archive(&self) -> Option<&dyn Archive> {
+        None
+    }
 
     /// Opens a file for writing: at its end if `appends`, and otherwise emptied.
     fn create(&self, _path: &[u8], _appends: bool, _permits_links: bool) -> Result<Box<dyn Stream>> {

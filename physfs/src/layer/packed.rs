@@ -51,10 +51,6 @@ fn open_member(archive: &Arc<dyn Archive>, entry: Entry) -> Result<Box<dyn Strea
 impl Packed {
     pub fn new(source: Arc<dyn Source>) -> Result<Self> {
         let archive = formats::open(&source, &options())?;
-        // A search path has no way to say that a patch deletes a file of the mounts behind it.
-        if archive.patch().is_some() {
-            return Err(Code::UNSUPPORTED);
-        }
         Ok(Self { source, archive, unlocked: Shared::new(None) })
     }
 
@@ -88,6 +84,10 @@ impl Packed {
 
 /// ppfile follows a link in an archive as long as it stays inside, so `permits_links` has nothing to guard against.
 impl Layer for Packed {
+    fn archive(&self) -> Option<&dyn Archive> {
+        Some(&*self.archive)
+    }
+
     fn stat(&self, path: &[u8], _permits_links: bool) -> Result<Stat> {
         let entry = find(&*self.archive, path)?;
         let kind = match entry.kind {
