@@ -200,6 +200,33 @@ static void writes_only_to_the_write_directory(ppTree *tree) {
     CHECK(rmdir("saves") == 0);
 }
 
+static void a_change_of_mode_cannot_write_to_a_mount(void) {
+    static const char *const paths[] = {"d/b", "d/c"};
+    static const char *const modes[] = {"wb", "ab", "r+b", "w+b"};
+    ppTree *tree = ppf_tree_new();
+    mount_in_front(tree, "base.tre", NULL);
+    mount_in_front(tree, "loose", NULL);
+    for (int path = 0; path < 2; path++) {
+        for (int mode = 0; mode < 4; mode++) {
+            ppFile *file = ppf_tree_fopen(tree, paths[path], "rb");
+            CHECK(file);
+            FAILS(ppfreopen(NULL, modes[mode], file), NULL, EROFS);
+            ppfclose(file);
+        }
+    }
+    HOLDS("loose/d/c", "loose c");
+
+    /* The Windows C library changes no real file's mode. */
+#ifndef _WIN32
+    ppFile *reading = ppf_tree_fopen(tree, "d/c", "rb");
+    CHECK(ppfreopen(NULL, "r", reading) == reading);
+    CHECK(ppfgetc(reading) == 'l');
+    FAILS(ppfreopen(NULL, "w", reading), NULL, EROFS);
+    ppfclose(reading);
+#endif
+    ppf_tree_free(tree);
+}
+
 static void dos_paths_belong_to_one_tree(void) {
     ppTree *dos = ppf_tree_new();
     ppTree *other = ppf_tree_new();
@@ -304,6 +331,7 @@ int main(int argc, char **argv) {
     writes_only_to_the_write_directory(tree);
     writes_only_to_the_write_directory(NULL);
     ppf_tree_free(tree);
+    a_change_of_mode_cannot_write_to_a_mount();
     dos_paths_belong_to_one_tree();
     keys_belong_to_one_tree(argv);
     null_is_the_default_tree();

@@ -159,6 +159,8 @@ static void examine(void) {
     PHYSFS_getLastErrorCode();
     printf("stat %s", path);
     if (!status(PHYSFS_stat(path, &stat))) return;
+    /* PhysicsFS gives a directory in a 7z archive the size -1. */
+    if (stat.filetype == PHYSFS_FILETYPE_DIRECTORY && stat.filesize == -1) stat.filesize = 0;
     printf("type %d size %lld read-only %d\n", stat.filetype, stat.filesize, stat.readonly);
     /* The two runs write their files at different times. */
     int is_old = stat.modtime > 0 && stat.modtime <= 1000000000;

@@ -98,13 +98,26 @@ def vdf(files: Files) -> bytes:
     return header + index + b"".join(files.values())
 
 
+def write_image(name: str, *options: str) -> None:
+    """PhysicsFS takes a directory's own `.` for a loop, so those records and the root's `..` are pointed elsewhere."""
+    command = ["xorrisofs", "-no-pad", "-input-charset", "UTF-8", *options, "disc"]
+    image = bytearray(subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout)
+    for sector in range(len(image) // 2048):
+        own_location = struct.pack("<I", sector) + struct.pack(">I", sector)
+        dot = sector * 2048
+        dot_dot = dot + image[dot]
+        for record in [dot, dot_dot]:
+            if image[record + 2 : record + 10] == own_location:
+                image[record + 2 : record + 10] = bytes(8)
+    Path(name).write_bytes(image)
+
+
 def write_with_tools() -> None:
     write_directory("disc", some_files())
     Path("disc/hollow").mkdir()
     subprocess.run(["7z", "a", "-bso0", "-bsp0", "../solid.7z", "."], cwd="disc", check=True)
-    make_image = ["xorrisofs", "-quiet", "-no-pad", "-input-charset", "UTF-8", "disc"]
-    subprocess.run([*make_image, "-J", "-o", "joliet.iso"], check=True, capture_output=True)
-    subprocess.run([*make_image, "-o", "plain.iso"], check=True, capture_output=True)
+    write_image("joliet.iso", "-J")
+    write_image("plain.iso")
 
 
 def write_locked_zip() -> None:
@@ -142,7 +155,8 @@ archives = {
 }
 write_directory(".", archives)
 
-flat_names = ["a", "b.txt", "empty", "big", "new", "link", "locked", "m"]
+# No call asks for these in another case, which only our library ignores.
+flat_names = ["a", "empty", "big", "new", "link", "locked", "dangling", "absent"]
 for suffix, pack in {"wad": wad, "hog": hog, "mvl": mvl, "vdf": vdf}.items():
     Path(f"flat.{suffix}").write_bytes(pack(some_files(flat_names)))
 Path("deep.slb").write_bytes(slb(some_files()))

@@ -4,7 +4,7 @@ use super::{ppTree, tree_of};
 use crate::error::Context;
 use crate::ffi::boundary::{bytes, c_str, call, null_argument, status};
 use crate::ffi::directories::{self, ppDir};
-use crate::ffi::handle::{Handle, ppFile};
+use crate::ffi::handle::{Handle, Stream, ppFile};
 use crate::stream::open::{Opened, parse_mode};
 
 use crate::ffi::status::ppStat;
@@ -45,8 +45,13 @@ pub unsafe extern "C" fn ppf_tree_fopen(tree: *mut ppTree, path: *const c_char, 
     call(null_mut(), || {
         let path = unsafe { bytes(path) }?;
         let letters = unsafe { c_str(mode) }?;
-        let is_text = parse_mode(path, letters)?.text;
-        Ok(Handle::create(path, open(unsafe { tree_of(tree) }, path, letters)?, is_text))
+        let mode = parse_mode(path, letters)?;
+        let stream = Handle::create(path, open(unsafe { tree_of(tree) }, path, letters)?, mode.text);
+        // A change of mode would otherwise write to a mounted directory.
+        if !tree.is_null() && mode.access == Access::Read {
+            unsafe { Stream::new(stream) }.handle()?.locked().keep_read_only();
+        }
+        Ok(stream)
     })
 }
 
