@@ -33,6 +33,7 @@ static const char *const paths[] = {
 static struct {
     PHYSFS_File *file;
     int writes;
+    int can_seek_to_end;
 } slots[4];
 
 static const char *shown(const char *text) { return text ? text : "NULL"; }
@@ -219,6 +220,13 @@ static void change_name(void) {
     }
 }
 
+/* PhysicsFS refuses a seek to the very end of a member in these formats. */
+static int can_seek_to_end_of(const char *path) {
+    const char *mount = PHYSFS_getRealDir(path);
+    const char *suffix = mount ? strrchr(mount, '.') : NULL;
+    return !suffix || !strstr(".grp .pak .wad .hog .mvl .slb .vdf .iso", suffix);
+}
+
 static void open_or_close(void) {
     unsigned slot = below(COUNT(slots));
     if (slots[slot].file) {
@@ -233,6 +241,7 @@ static void open_or_close(void) {
     slots[slot].file = way == 0 ? PHYSFS_openWrite(path) : way == 1 ? PHYSFS_openAppend(path) : PHYSFS_openRead(path);
     printf("open %u way %u %s", slot, way, path);
     status(slots[slot].file != NULL);
+    slots[slot].can_seek_to_end = slots[slot].writes || can_seek_to_end_of(path);
 }
 
 static void read_bytes(PHYSFS_File *file, unsigned length) {
@@ -268,6 +277,7 @@ static void use_file(void) {
     printf("file %u ", slot);
     switch (below(8)) {
     case 0:
+        if (length == PHYSFS_fileLength(file) && !slots[slot].can_seek_to_end) break;
         printf("seek %u", length);
         /* After a seek that fails, PhysicsFS is wherever its buffer ended. */
         if (!status(PHYSFS_seek(file, length))) PHYSFS_seek(file, 0);
