@@ -1,4 +1,4 @@
-/* The "pp" calls that change the working directory and names. */
+/* The "pp" calls that change the working directory and names, and listings of real directories. */
 #include "check.h"
 
 static int is_real(const char *path) {
@@ -79,7 +79,26 @@ static void a_sealed_tree_sees_its_own_changes(void) {
     ppf_seal(0);
 }
 
+static void a_large_real_directory_is_listed_whole(void) {
+    enum { FILES = 600 };
+    char path[256];
+    for (int i = 0; i < FILES; i++) {
+        snprintf(path, sizeof path, "large/%0120d.txt", i);
+        put(path, "");
+    }
+    int sum = 0, directories = 0, is_directory;
+    ppDir *dir = ppopendir("large");
+    for (const char *name; (name = ppf_next_name(dir, &is_directory));) {
+        sum += atoi(name);
+        directories += is_directory;
+    }
+    CHECK(sum == FILES * (FILES - 1) / 2);
+    CHECK(directories == 2);
+    CHECK(ppclosedir(dir) == 0);
+}
+
 int main(void) {
+    a_large_real_directory_is_listed_whole();
     changing_names();
     a_mounted_directory_is_read_only();
     working_directory();

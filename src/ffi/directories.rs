@@ -1,9 +1,11 @@
 //! Listing a directory.
 
-use super::boundary::{borrow, bytes, call, guard, put, status};
+use super::boundary::{borrow, bytes, call, guard, null_argument, put, status};
 use super::native::DirentBuffer;
 use crate::os::Kind;
 use crate::posix::listing::Listing;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+use crate::posix::raw_listing::RawListing;
 use crate::vfs::DirEntry;
 use libc::{c_char, c_int};
 use parking_lot::Mutex;
@@ -13,33 +15,57 @@ use std::ptr::{null, null_mut};
 pub struct dirent;
 
 /// An open directory. Its names were all read when it was opened.
-pub struct ppDir(Mutex<(Listing, DirentBuffer)>);
+pub struct ppDir(Entries);
 
-fn new_directory(listing: Listing) -> *mut ppDir {
-    Box::into_raw(Box::new(ppDir(Mutex::new((listing, DirentBuffer::default())))))
+enum Entries {
+    Merged(Mutex<(Listing, DirentBuffer)>),
+    #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+    Raw(RawListing),
+}
+
+fn new_directory(entries: Entries) -> *mut ppDir {
+    Box::into_raw(Box::new(ppDir(entries)))
+}
+
+fn merged(listing: Listing) -> Entries {
+    Entries::Merged(Mutex::new((listing, DirentBuffer::default())))
 }
 
 /// An open directory that lists `entries`, after "." and "..".
 #[allow(dead_code, reason = "only private trees need it")]
 pub(super) fn from_entries(entries: Vec<DirEntry>) -> *mut ppDir {
-    new_directory(Listing::with_dots(&entries))
+    new_directory(merged(Listing::with_dots(&entries)))
 }
 
 /// The next entry as a `struct dirent`, or as a `struct dirent64` if `large`.
 #[inline]
 unsafe fn next_dirent(dir: *mut ppDir, large: bool) -> *mut dirent {
-    guard(null_mut(), || {
-        // SAFETY: the caller's directory.
-        let (listing, buffer) = &mut *unsafe { borrow(dir) }?.0.lock();
-        Ok(listing.advance().map_or(null_mut(), |entry| buffer.fill(&entry, large).cast()))
-    })
+    // SAFETY: the caller's directory.
+    match unsafe { dir.as_ref() } {
+        #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+        Some(ppDir(Entries::Raw(raw))) => {
+            raw.advance().map_or(null_mut(), |record| std::ptr::from_ref(record.as_dirent()).cast_mut().cast())
+        }
+        Some(ppDir(Entries::Merged(state))) => guard(null_mut(), || {
+            let (listing, buffer) = &mut *state.lock();
+            Ok(listing.advance().map_or(null_mut(), |entry| buffer.fill(&entry, large).cast()))
+        }),
+        None => guard(null_mut(), || Err(null_argument())),
+    }
 }
 
 /// `opendir`, in the tree that `ppfopen` sees: each name once, whichever layers have it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppopendir(path: *const c_char) -> *mut ppDir {
-    // SAFETY: the caller's string.
-    call(null_mut(), || Listing::read(unsafe { bytes(path) }?).map(new_directory))
+    call(null_mut(), || {
+        // SAFETY: the caller's string.
+        let path = unsafe { bytes(path) }?;
+        #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+        if let Some(raw) = RawListing::read(path) {
+            return Ok(new_directory(Entries::Raw(raw)));
+        }
+        Ok(new_directory(merged(Listing::read(path)?)))
+    })
 }
 
 /// `readdir`: the platform's own `struct dirent`, "." and ".." included. It lasts until the next call on `dir`.
@@ -63,11 +89,20 @@ pub unsafe extern "C" fn ppreaddir64(dir: *mut ppDir) -> *mut dirent {
 pub unsafe extern "C" fn ppf_next_name(dir: *mut ppDir, is_directory: *mut c_int) -> *const c_char {
     call(null(), || {
         // SAFETY: the caller's directory.
-        let (listing, buffer) = &mut *unsafe { borrow(dir) }?.0.lock();
-        let Some(entry) = listing.advance() else { return Ok(null()) };
+        let next = match &unsafe { borrow(dir) }?.0 {
+            #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+            Entries::Raw(raw) => {
+                raw.advance().map(|record| (record.name().as_ptr(), record.as_dirent().d_type == libc::DT_DIR))
+            }
+            Entries::Merged(state) => {
+                let (listing, buffer) = &mut *state.lock();
+                listing.advance().map(|entry| (buffer.fill_name(entry.name), entry.kind == Kind::Directory))
+            }
+        };
+        let Some((name, is_a_directory)) = next else { return Ok(null()) };
         // SAFETY: the caller's flag.
-        unsafe { put(is_directory, (entry.kind == Kind::Directory).into()) };
-        Ok(buffer.fill_name(entry.name))
+        unsafe { put(is_directory, is_a_directory.into()) };
+        Ok(name)
     })
 }
 

@@ -31,44 +31,7 @@ pub struct Listing {
 impl Listing {
     /// All that `path` holds in the merged tree, with "." and "..".
     pub fn read(path: &[u8]) -> Result<Self> {
-        #[cfg(target_os = "linux")]
-        if let Some(listing) = Self::read_plain(path) {
-            return Ok(listing);
-        }
         Ok(Self::with_dots(&vfs::read_dir(path)?))
-    }
-
-    /// Reads a real directory to which no archive or mount adds anything. Any other gives `None`.
-    #[cfg(target_os = "linux")]
-    fn read_plain(path: &[u8]) -> Option<Self> {
-        use rustix::fs::{FileType, Mode, OFlags, RawDir};
-        if !crate::os::is_absolute(path) && crate::os::placeholder::packed_working_directory().is_some() {
-            return None;
-        }
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let directory = rustix::fs::open(path, flags, Mode::empty()).ok()?;
-        if vfs::has_packed_layer(path).unwrap_or(true) {
-            return None;
-        }
-        let mut buffer = Vec::with_capacity(32 << 10);
-        let mut entries = RawDir::new(directory, buffer.spare_capacity_mut());
-        let mut listing = Self::default();
-        while let Some(entry) = entries.next() {
-            let entry = entry.ok()?;
-            let name = entry.file_name().to_bytes();
-            let kind = match entry.file_type() {
-                FileType::RegularFile => Kind::File,
-                FileType::Directory => Kind::Directory,
-                FileType::Symlink => Kind::Link,
-                FileType::Unknown => return None,
-                _ => Kind::Special,
-            };
-            if is_archive_name(name) {
-                return None;
-            }
-            listing.push(name, kind, entry.ino());
-        }
-        Some(listing)
     }
 
     /// A listing of "." and "..", then `entries`.
@@ -102,25 +65,56 @@ impl Listing {
     }
 }
 
+/// Whether the program has registered formats of its own, whose suffixes [`is_archive_name`] does not know.
+pub fn has_custom_formats() -> bool {
+    !vfs::options().custom_formats.is_empty()
+}
+
 /// Whether `name` has an archive's suffix, so that a listing may show a directory for it.
+///
+/// This runs for every real entry that is listed, so it takes the name's last eight bytes as one number.
 #[inline]
 pub fn is_archive_name(name: &[u8]) -> bool {
-    /// Suffixes that have turned out to be no archive's, each as the bytes of a number.
-    static OTHER_SUFFIXES: [AtomicU64; 61] = [const { AtomicU64::new(0) }; 61];
+    /// Suffixes that have turned out to be no archive's, by their hash.
+    static OTHER_SUFFIXES: [AtomicU64; 64] = [const { AtomicU64::new(0) }; 64];
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-    let Some(dot) = name.iter().rposition(|&byte| byte == b'.') else { return false };
-    let suffix = &name[dot + 1..];
-    if suffix.len() > size_of::<u64>() {
-        return formats::is_usual_suffix(suffix);
+    let tail = match name.last_chunk() {
+        Some(tail) => u64::from_be_bytes(*tail),
+        None => name.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte)),
+    };
+    // The lowest bit that is set in `dots` is the top bit of the last dot.
+    let zero_at_dots = tail ^ (EACH_BYTE * u64::from(b'.'));
+    let dots = zero_at_dots.wrapping_sub(EACH_BYTE) & !zero_at_dots & (EACH_BYTE * 0x80);
+    if dots == 0 {
+        return false; // No format has a suffix of eight letters or more.
     }
-    let number = suffix.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
-    let slot = &OTHER_SUFFIXES[(number % OTHER_SUFFIXES.len() as u64) as usize];
-    if slot.load(Relaxed) == number {
+    let suffix_length = dots.trailing_zeros() as usize / 8;
+    let suffix = tail & ((1 << (8 * suffix_length)) - 1);
+    let slot = &OTHER_SUFFIXES[(suffix.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize];
+    if slot.load(Relaxed) == suffix {
         return false;
     }
-    let is_archive = formats::is_usual_suffix(suffix);
+    let is_archive = formats::is_usual_suffix(&name[name.len() - suffix_length..]);
     if !is_archive {
-        slot.store(number, Relaxed);
+        slot.store(suffix, Relaxed);
     }
     is_archive
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_archive_name;
+
+    #[test]
+    fn only_the_last_suffix_makes_an_archive_name() {
+        for _ in ["unknown", "remembered"] {
+            for name in ["a.tre", "A.TRE", "a long name.txt.tre", "a..tre"] {
+                assert!(is_archive_name(name.as_bytes()), "{name}");
+            }
+            for name in ["", ".", "..", "tre", "a.", "a.tre.txt", "a.tree", "a.tre-and-more", "long name.re"] {
+                assert!(!is_archive_name(name.as_bytes()), "{name}");
+            }
+        }
+    }
 }

@@ -11,5 +11,7 @@ pub mod member_copy;
 pub mod names;
 #[cfg(target_os = "linux")]
 pub mod program;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+pub mod raw_listing;
 pub mod stream;
 pub mod working_directory;

@@ -3,7 +3,7 @@
 //! The C library lists the real directory. When it has no more, the stream goes on with the names that only archives and
 //! mounts have. For a packed directory the `DIR *` is that of a placeholder, and all entries are ours.
 
-use super::listing::{Entry, Listing};
+use super::listing::{Entry, Listing, has_custom_formats};
 use crate::error::Context;
 use crate::{Result, os, vfs};
 use hashbrown::HashSet;
@@ -94,7 +94,8 @@ impl Stream {
     /// Goes on to our entries, if there are any, once the C library has no more.
     pub fn leave_real_entries(&mut self, identity: impl FnOnce() -> Identity) -> Result<()> {
         self.own = None;
-        let is_plain = !self.has_archive && matches!(vfs::has_packed_layer(&self.path), Ok(false));
+        let may_have_archive = self.has_archive || has_custom_formats();
+        let is_plain = !may_have_archive && matches!(vfs::has_packed_layer(&self.path), Ok(false));
         if is_plain || !self.has_real_entries {
             return Ok(());
         }
