@@ -44,6 +44,12 @@ pub fn prefixes(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     ends.map(|end| &path[..end])
 }
 
+/// The parts of a name of the form `path$password`.
+pub fn split_password(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    let dollar = name.iter().rposition(|&byte| byte == b'$')?;
+    Some((&name[..dollar], &name[dollar + 1..]))
+}
+
 /// Whether `name` ends in a dot and `extension`, in any case.
 pub fn has_extension(name: &[u8], extension: &[u8]) -> bool {
     let mut dots = (0..name.len()).filter(|&at| name[at] == b'.');

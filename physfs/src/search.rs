@@ -49,7 +49,17 @@ impl State {
 
     pub fn open(&self, path: &[u8]) -> Result<(Box<dyn Stream>, &Arc<Mount>)> {
         let path = name::checked(path)?;
-        self.first(&path, |placed| placed.mount.layer().open(&placed.inner_path(&path)?, self.permits_links))
+        let opened =
+            self.first(&path, |placed| placed.mount.layer().open(&placed.inner_path(&path)?, self.permits_links))?;
+        // A patch does not know the name `file$password`, but may have deleted or replaced the file.
+        if self.search_path.iter().any(|placed| placed.role == Role::Patch)
+            && let Some((file, _)) = name::split_password(&path)
+            && self.find(&path).is_err()
+            && self.find(file)?.layer().archive().is_some_and(|archive| archive.patch().is_some())
+        {
+            return self.open(file);
+        }
+        Ok(opened)
     }
 
     /// The mount that serves `path`.

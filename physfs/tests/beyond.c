@@ -102,7 +102,7 @@ static void applies_a_patch_to(const char *base) {
 
     CHECK(PHYSFS_mount("v3.tre", "game", 0));
     CHECK(holds("game/d/gone", "back"));
-    CHECK(lists("game", "d "));
+    CHECK(lists("game", "d locked "));
     CHECK(lists("game/d", "gone kept "));
 
     CHECK(PHYSFS_unmount("v3.tre"));
@@ -114,6 +114,16 @@ static void applies_a_patch_to(const char *base) {
 static void applies_patches(void) {
     applies_a_patch_to("v1.tre");
     applies_a_patch_to("v1");
+}
+
+static void patches_a_file_that_is_named_with_its_password(void) {
+    CHECK(PHYSFS_mount("v1.tre", NULL, 0));
+    CHECK(PHYSFS_mount("locked.zip", NULL, 0));
+    CHECK(holds("locked$sesame", "behind a password"));
+    CHECK(PHYSFS_mount("v2.tre", NULL, 0));
+    FAILS(PHYSFS_openRead("locked$sesame"), PHYSFS_ERR_NOT_FOUND);
+    CHECK(PHYSFS_mount("v3.tre", NULL, 0));
+    CHECK(holds("locked$sesame", "new"));
 }
 
 static void refuses_a_patch_over_the_wrong_base(void) {
@@ -305,6 +315,7 @@ int main(void) {
     static void (*const cases[])(void) = {
         reads_tre_and_sets_a_root,
         applies_patches,
+        patches_a_file_that_is_named_with_its_password,
         refuses_a_patch_over_the_wrong_base,
         refuses_damaged_bytes,
         decodes_surrogate_pairs,

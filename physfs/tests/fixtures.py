@@ -164,10 +164,10 @@ write_with_tools()
 
 # These are three versions of a game, for the patches that beyond.c mounts.
 kept = {"d/kept": b"kept"}
-deleted = {"d/gone": b"gone", "old/a": b"old"}
+deleted = {"d/gone": b"gone", "old/a": b"old", "locked": b"open"}
 write_directory("v1", kept | deleted | {"changed": b"first", "was-dir/a": b"inside", "was-file": b"file"})
 write_directory("v2", kept | {"added": b"added", "changed": b"second", "was-dir": b"file", "was-file/a": b"inside"})
-write_directory("v3", kept | {"d/gone": b"back"})
+write_directory("v3", kept | {"d/gone": b"back", "locked": b"new"})
 
 write_directory("secret", {"locked": b"behind a password"})
 write_locked_zip()

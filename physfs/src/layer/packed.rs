@@ -72,12 +72,11 @@ impl Packed {
 
     /// Opens an encrypted member by a name of the form `path$password`.
     fn open_encrypted(&self, name: &[u8]) -> Result<Box<dyn Stream>> {
-        let dollar = name.iter().rposition(|&byte| byte == b'$').ok_or(Code::NOT_FOUND)?;
-        let path = &name[..dollar];
+        let (path, password) = name::split_password(name).ok_or(Code::NOT_FOUND)?;
         if !find(&*self.archive, path)?.encrypted {
             return Err(Code::NOT_FOUND);
         }
-        let archive = self.with_password(&name[dollar + 1..])?;
+        let archive = self.with_password(password)?;
         open_member(&archive, find(&*archive, path)?)
     }
 }
