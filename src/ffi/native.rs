@@ -124,5 +124,8 @@ jumps! {
     ppf_libc_fts_open ppf_libc_fts_read ppf_libc_fts_children ppf_libc_fts_close
     ppf_libc_fts64_open ppf_libc_fts64_read ppf_libc_fts64_children ppf_libc_fts64_close
     ppf_libc_get_current_dir_name
+    ppf_libc_fgetwc ppf_libc_fgetwc_unlocked ppf_libc_getwc ppf_libc_getwc_unlocked ppf_libc_ungetwc
+    ppf_libc_fgetws ppf_libc_fgetws_unlocked ppf_libc___fgetws_chk ppf_libc___fgetws_unlocked_chk
+    ppf_libc___isoc99_fwscanf ppf_libc___isoc99_vfwscanf
     ppf_libc___getcwd_chk ppf_libc___realpath_chk ppf_libc___readlink_chk ppf_libc___readlinkat_chk
 }

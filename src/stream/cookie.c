@@ -241,6 +241,21 @@ static int become_real_copy(struct callbacks *cookie) {
     return descriptor;
 }
 
+/* What the drop-in header and the preload library call before a wide read, so that it can return any character. */
+int ppf_c_prepare_wide(FILE *file) {
+    struct callbacks *cookie;
+    int result = 0;
+    if (!ppf_c_callbacks_of(file)) return 0;
+    flockfile(file);
+    cookie = ppf_c_callbacks_of(file);
+    if (cookie && file->_mode >= 0 && become_real_copy(cookie) < 0) {
+        file->_flags |= _IO_ERR_SEEN;
+        result = -1;
+    }
+    funlockfile(file);
+    return result;
+}
+
 /* Decodes one character. Gives its length in bytes, or 0 if there is none. */
 static size_t decode(const char *bytes, size_t count, wchar_t *character) {
     mbstate_t state;

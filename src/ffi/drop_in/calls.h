@@ -215,6 +215,8 @@ DIR *DEFINE(fdopendir)(int descriptor) {
 #define LARGE_FLAG O_LARGEFILE
 #include "sized.h"
 
+#include "wide.h"
+
 char *DEFINE(get_current_dir_name)(void) {
     return is_in_placeholder() ? ppgetcwd(NULL, 0) : REAL(get_current_dir_name)();
 }

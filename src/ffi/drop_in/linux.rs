@@ -79,3 +79,14 @@ pub unsafe extern "C" fn ppf_internal_library(path: *const c_char) -> *mut c_cha
     // SAFETY: the caller's string.
     call(null_mut(), || allocated(&unsafe { with_target(path, program::library) }?, 0))
 }
+
+/// Makes a member's stream ready for a wide read, and gives -1 if it cannot be. Any other stream is left alone.
+#[cfg(target_env = "gnu")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ppf_internal_prepare_wide(file: *mut libc::FILE) -> c_int {
+    unsafe extern "C" {
+        fn ppf_c_prepare_wide(file: *mut libc::FILE) -> c_int;
+    }
+    // SAFETY: the caller's stream. The callbacks that this reaches catch their own panics.
+    unsafe { ppf_c_prepare_wide(file) }
+}

@@ -23,6 +23,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <search.h>
+#include <wchar.h>
 #endif
 
 /* readdir_r is deprecated, but programs call it. The C library's promise of pointers that are not NULL is not kept. */
