@@ -1,10 +1,13 @@
 //! The kernel's reports of changes to files, directories and mounts: inotify and `/proc/self/mountinfo`.
 
+use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::fs::{Mode, OFlags};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use super::{Event, Interest, Pending};
 
@@ -31,6 +34,14 @@ const LOCAL_FILE_SYSTEMS: &[u32] = &[
 const F_SETSIG: i32 = 10;
 const F_GETSIG: i32 = 11;
 const MARK: i32 = 59;
+
+/// How epoll names its two descriptors.
+const FILES: u64 = 1;
+const MOUNTS: u64 = 2;
+
+/// For how many microseconds the descriptors are taken to be ours after `poll` has shown it. A host cannot close them
+/// all and make an epoll instance of its own in that time, since closing the queue waits for a thread of the kernel.
+const PROOF_LASTS: u64 = 25;
 
 /// A descriptor that the host may close behind our back, and whose number it may then use for a file of its own.
 struct Marked(ManuallyDrop<OwnedFd>);
@@ -68,6 +79,11 @@ impl Drop for Marked {
 pub struct Notifier {
     files: Marked,
     mounts: Marked,
+    /// An epoll instance on both.
+    either: Marked,
+    started: Instant,
+    /// When `poll` last showed the descriptors to be ours, in microseconds since the start.
+    last_proof: AtomicU64,
 }
 
 impl Notifier {
@@ -75,7 +91,12 @@ impl Notifier {
     pub fn start() -> Option<Self> {
         let mounts = rustix::fs::open(c"/proc/self/mountinfo", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()?;
         let files = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-        Some(Self { files: Marked::new(files)?, mounts: Marked::new(mounts)? })
+        let either = Marked::new(epoll::create(epoll::CreateFlags::CLOEXEC).ok()?)?;
+        let files = Marked::new(files)?;
+        let mounts = Marked::new(mounts)?;
+        epoll::add(either.borrow(), files.borrow(), EventData::new_u64(FILES), EventFlags::IN).ok()?;
+        epoll::add(either.borrow(), mounts.borrow(), EventData::new_u64(MOUNTS), EventFlags::PRI).ok()?;
+        Some(Self { files, mounts, either, started: Instant::now(), last_proof: AtomicU64::new(0) })
     }
 
     /// Whether changes at `path` would be reported. Those made on another machine, or behind FUSE, are not.
@@ -101,10 +122,28 @@ impl Notifier {
     }
 
     /// Asks, in one system call, whether anything has changed.
-    ///
-    /// `poll` takes nothing from a descriptor that has become the host's. Its answer also shows that both are still
-    /// ours: the queue is neither readable nor writable, and the table of mounts is readable alone.
     pub fn pending(&self) -> Pending {
+        let now = self.started.elapsed().as_micros() as u64;
+        if now.saturating_sub(self.last_proof.load(Relaxed)) < PROOF_LASTS {
+            return self.ask_epoll();
+        }
+        self.last_proof.store(now, Relaxed);
+        self.ask_poll()
+    }
+
+    /// This takes half as long as `poll`, but cannot tell our descriptor from one that the host has put in its place.
+    fn ask_epoll(&self) -> Pending {
+        let mut events = [MaybeUninit::uninit(); 2];
+        match epoll::wait(self.either.borrow(), &mut events, Some(&Timespec::default())) {
+            Ok(([], _)) => Pending::Nothing,
+            Ok(([only], _)) if { only.data }.u64() == FILES && self.files.is_ours() => Pending::Events,
+            _ => Pending::Unknown,
+        }
+    }
+
+    /// `poll` takes nothing from a descriptor that has become the host's. Its answer also shows that ours are still
+    /// there: the queue is neither readable nor writable, and the table of mounts is readable alone.
+    fn ask_poll(&self) -> Pending {
         let asked = PollFlags::IN | PollFlags::OUT | PollFlags::PRI;
         let mut descriptors = [&self.files, &self.mounts].map(|own| PollFd::from_borrowed_fd(own.borrow(), asked));
         let polled = rustix::io::retry_on_intr(|| rustix::event::poll(&mut descriptors, Some(&Timespec::default())));
