@@ -3,7 +3,7 @@
 fn main() {
     let is_windows = std::env::var_os("CARGO_CFG_WINDOWS").is_some();
     let drop_in = if is_windows { "src/ffi/drop_in/windows.c" } else { "src/ffi/drop_in/unix.c" };
-    let sources = ["src/os/portable.c", "src/stream/cfile.c", "src/stream/cookie.c", "src/ffi/native.c", drop_in];
+    let sources = ["src/os/portable.c", "src/stdio/cfile.c", "src/stdio/cookie.c", "src/ffi/native.c", drop_in];
     cc::Build::new()
         .files(sources)
         .include("include")

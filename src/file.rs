@@ -1,6 +1,6 @@
 //! The safe Rust interface to a file.
 
-use crate::stream::Reader;
+use crate::formats::Reader;
 use crate::vfs::{self, Served};
 use crate::{Result, os};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};

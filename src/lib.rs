@@ -37,8 +37,7 @@ pub mod private_tree;
 pub mod resources;
 #[doc(hidden)]
 pub mod source;
-#[doc(hidden)]
-pub mod stream;
+mod stdio;
 #[doc(hidden)]
 pub mod threads;
 pub mod vfs;

@@ -1,11 +1,10 @@
 //! What the targets share. Under `--cfg fuzzing` every checksum holds, so that inputs reach the logic behind them.
 
-use ppfile::formats::{self, Archive, Entry};
+use ppfile::formats::{self, Archive, Entry, Reader};
 use ppfile::name::Case;
 use ppfile::os::Kind;
 use ppfile::resources::{Options, ResourceSet};
 use ppfile::source::{Bytes, MemorySource, Source};
-use ppfile::stream::Reader;
 use std::sync::{Arc, LazyLock};
 
 /// `bytes` as a source.

@@ -1,10 +1,10 @@
 //! Where C meets Rust: pointers become references, and errors and panics become `errno` and a message.
 
 #[allow(unused_imports, reason = "only the preload library asks")]
-pub use crate::stream::guard::is_inside;
-pub use crate::stream::guard::{guard, report};
+pub use crate::stdio::guard::is_inside;
+pub use crate::stdio::guard::{guard, report};
 
-use crate::stream::guard::take_last_error;
+use crate::stdio::guard::take_last_error;
 use crate::{Error, Result, os};
 use libc::{c_char, c_int};
 use std::borrow::Cow;

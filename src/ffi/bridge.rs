@@ -1,8 +1,8 @@
 //! A member as a true `FILE *`.
 
 use super::boundary::{bytes, c_str, call};
-use crate::stream::bridge;
-use crate::stream::open::{open, parse_mode};
+use crate::stdio::bridge;
+use crate::stdio::open::{open, parse_mode};
 use crate::vfs::Served;
 use libc::{FILE, c_char};
 use std::ptr::null_mut;

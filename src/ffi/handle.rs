@@ -1,16 +1,16 @@
 //! A `ppFile *` as the exports see it.
 
 #[allow(unused_imports, reason = "only some features open streams of their own")]
-pub use crate::stream::open::{Opened, parse_mode};
+pub use crate::stdio::open::{Opened, parse_mode};
 
-pub use crate::stream::handle::Handle;
+pub use crate::stdio::handle::Handle;
 
 use super::boundary::{guard, null_argument};
 use crate::Result;
 use crate::source::Source;
-use crate::stream::Stdio;
-use crate::stream::cfile::CFile;
-use crate::stream::handle::Locked;
+use crate::stdio::Stdio;
+use crate::stdio::cfile::CFile;
+use crate::stdio::handle::Locked;
 use std::sync::Arc;
 
 /// An open stream: a real file, or a member of an archive.

@@ -4,9 +4,9 @@
 use super::boundary::{MOST_BYTES, guard, null_argument, report};
 use super::handle::{Stream, ppFile, refuse_null};
 use crate::os::Output;
-use crate::stream::Stdio;
-use crate::stream::cfile::{self, CFile};
-use crate::stream::handle::Locked;
+use crate::stdio::Stdio;
+use crate::stdio::cfile::{self, CFile};
+use crate::stdio::handle::Locked;
 use crate::{Error, Result};
 use libc::{EOF, c_char, c_int, c_void};
 use std::ptr::null_mut;

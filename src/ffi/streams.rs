@@ -6,9 +6,9 @@
 use super::boundary::{bytes, c_str, call, guard};
 use super::handle::{self, Handle, Stream, ppFile, refuse_null};
 use crate::Error;
-use crate::stream::cfile::CFile;
-use crate::stream::open::{open, parse_mode};
-use crate::stream::{Stdio, seek_from};
+use crate::stdio::cfile::CFile;
+use crate::stdio::open::{open, parse_mode};
+use crate::stdio::{Stdio, seek_from};
 use libc::{EOF, c_char, c_int, c_long, fpos_t};
 use std::ptr::null_mut;
 

@@ -4,8 +4,8 @@
 use super::boundary::{c_str, guard};
 use super::handle::{Stream, ppFile, refuse_null};
 use super::reading::length;
-use crate::stream::Stdio;
-use crate::stream::cfile::{self, CFile};
+use crate::stdio::Stdio;
+use crate::stdio::cfile::{self, CFile};
 use libc::{EOF, c_char, c_int, c_void};
 
 /// `fwrite`.

@@ -21,6 +21,7 @@ mod options;
 pub mod passwords;
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod prefault;
+mod reader;
 mod recognition;
 pub(crate) mod scratch;
 #[cfg(feature = "script")]
@@ -44,6 +45,8 @@ mod verbatim;
 mod zip;
 
 pub use options::ReadOptions;
+pub(crate) use reader::seek_target;
+pub use reader::{Origin, Reader};
 pub use recognition::{Recognised, is_usual_suffix, is_usual_suffix_of, open, recognise};
 pub use verbatim::Verbatim;
 

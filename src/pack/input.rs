@@ -3,11 +3,10 @@
 use super::{Observer, Patterns, walk};
 use crate::error::Context;
 use crate::formats::tre::{Effect, FileContent, Origin, Tre, Volume};
-use crate::formats::{self, Archive, Entry, Patch};
+use crate::formats::{self, Archive, Entry, Patch, Reader};
 use crate::name::{self, Case};
 use crate::os::{self, Kind, Status, Times};
 use crate::source::Source;
-use crate::stream::Reader;
 use crate::{Error, Result, vfs};
 use std::io;
 use std::sync::Arc;

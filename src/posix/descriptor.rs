@@ -4,9 +4,8 @@ use super::names::Target;
 use crate::Result;
 use crate::error::Context;
 use crate::os::{self, Kind};
-use crate::stream::Access;
-use crate::stream::cfile;
-use crate::vfs::{self, Served};
+use crate::stdio::cfile;
+use crate::vfs::{self, Access, Served};
 use libc::c_int;
 
 /// How `open` goes on.

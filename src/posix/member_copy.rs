@@ -3,8 +3,8 @@
 //! The copy has the member's permissions and times. What cannot be set on a file, such as its inode number, goes into a
 //! label: the name that `/proc` shows for the descriptor. So `fstat` can be answered in any process that inherits it.
 
+use crate::formats::Reader;
 use crate::os::{self, Kind, SECOND, Status};
-use crate::stream::Reader;
 use crate::vfs::Info;
 use rustix::fs::{MemfdFlags, Mode, OFlags, SealFlags, Timespec, Timestamps};
 use std::fs::File;

@@ -2,8 +2,7 @@
 
 use crate::error::Context;
 use crate::os::{self, Kind};
-use crate::stream::Access;
-use crate::vfs::{self, Info, Served};
+use crate::vfs::{self, Access, Info, Served};
 use crate::{Error, Result};
 use std::path::Path;
 use std::{fs, io};

@@ -3,8 +3,8 @@
 use super::member_copy;
 use super::names::Target;
 use crate::error::Context;
+use crate::formats::Reader;
 use crate::os::{self, Shared, Status};
-use crate::stream::Reader;
 use crate::vfs::{self, Served};
 use crate::{Error, Result};
 use std::fs::File;

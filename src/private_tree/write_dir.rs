@@ -5,7 +5,7 @@
 
 use crate::error::Context;
 use crate::name;
-use crate::stream::Access;
+use crate::vfs::Access;
 use crate::{Error, Result, os, vfs};
 use cap_fs_ext::{DirExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};

@@ -2,10 +2,9 @@
 
 use super::MediaType;
 use crate::error::Context;
-use crate::formats::{Archive, Entry, Verbatim};
+use crate::formats::{Archive, Entry, Reader, Verbatim};
 use crate::os::{self, Kind};
 use crate::source::{Slice, Source};
-use crate::stream::Reader;
 use crate::vfs::{self, Served};
 use crate::{Error, Result, name};
 use std::borrow::Cow;

@@ -7,9 +7,8 @@ use super::reading::Served;
 use super::search::Want;
 use super::tree::Tree;
 use crate::error::Context;
-use crate::formats::{Archive, Entry};
+use crate::formats::{Archive, Entry, Origin};
 use crate::os::{self, Kind, Status, Times};
-use crate::stream::Origin;
 use crate::{Error, Result, name};
 use std::sync::Arc;
 

@@ -1,10 +1,9 @@
 //! A member as a source, so that an archive can lie inside another.
 
 use crate::Result;
-use crate::formats::{Archive, Entry};
+use crate::formats::{Archive, Entry, Origin, Reader};
 use crate::os::Output;
 use crate::source::Source;
-use crate::stream::{Origin, Reader};
 use std::sync::{Arc, Mutex};
 
 pub struct MemberSource {

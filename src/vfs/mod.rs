@@ -56,11 +56,11 @@ pub use mounts::{Content, Mount, Position};
 pub use reading::Served;
 pub use real_copy::*;
 pub use tree::{Reports, Tree};
+pub use writing::Access;
 
 use crate::Result;
-use crate::formats::{Archive, ReadOptions};
+use crate::formats::{Archive, ReadOptions, Reader};
 use crate::source::{Bytes, Source};
-use crate::stream::{Access, Reader};
 use once_cell::race::OnceBox;
 use std::sync::Arc;
 

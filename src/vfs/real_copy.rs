@@ -2,8 +2,8 @@
 
 use super::Served;
 use crate::error::Context;
+use crate::formats::Reader;
 use crate::os::{self, Shared, Status};
-use crate::stream::Reader;
 use crate::{Error, Result, name};
 use std::fs::{self, File};
 use std::path::PathBuf;

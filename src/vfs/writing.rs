@@ -12,10 +12,24 @@ use super::walk;
 use crate::error::Context as _;
 use crate::name::{self, Case};
 use crate::os::{self, Kind};
-use crate::stream::Access;
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// What a mode of `fopen` means to do with a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// `r`
+    Read,
+    /// `r+`: it must exist, and keeps its content.
+    Update,
+    /// `a`: it keeps its content.
+    Append,
+    /// `w`: any content is dropped.
+    Replace,
+    /// `wx`: it must not exist.
+    Create,
+}
 
 /// What has a name that is about to be written.
 enum Existing {

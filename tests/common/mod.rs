@@ -1,10 +1,9 @@
 //! What the tests share.
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use ppfile::formats::{self, Archive};
+use ppfile::formats::{self, Archive, Reader};
 use ppfile::os::Kind;
 use ppfile::source::{Bytes, MemorySource, Source};
-use ppfile::stream::Reader;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -5,9 +5,8 @@ use crate::games::LUMPS;
 use crate::trees::expected_files;
 use crate::writers::{self, GAME_FORMATS};
 use crate::{error_of, fixture, open_with};
-use ppfile::formats::ReadOptions;
+use ppfile::formats::{ReadOptions, Reader};
 use ppfile::os::Kind;
-use ppfile::stream::Reader;
 
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
     let mut samples: Vec<_> = GAME_FORMATS.iter().map(|&(format, _, write)| (format, write(LUMPS))).collect();

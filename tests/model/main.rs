@@ -10,8 +10,7 @@ mod world;
 
 use node::Node;
 use ppfile::os::Kind;
-use ppfile::stream::Access;
-use ppfile::vfs::{Reports, Tree};
+use ppfile::vfs::{Access, Reports, Tree};
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
@@ -136,7 +135,7 @@ fn run(seed: u64, freshness: Freshness) -> usize {
                 world.change(&tree);
             }
             if round % 5 == 4 {
-                tree.change_options(|options| Ok(options.passwords.add(b"new"))).unwrap();
+                tree.change_options(|options| Ok(options.passwords.add_lines(b"new"))).unwrap();
             }
         });
         if freshness == Freshness::Sealed {

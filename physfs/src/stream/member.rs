@@ -2,10 +2,9 @@
 
 use super::{Stream, repeat};
 use crate::error::{Code, Result};
-use ppfile::formats::{Archive, Entry, Verbatim};
+use ppfile::formats::{Archive, Entry, Reader, Verbatim};
 use ppfile::os::Output;
 use ppfile::source::{Slice, Source};
-use ppfile::stream::Reader;
 use std::sync::Arc;
 
 enum Origin {

@@ -3,8 +3,8 @@
 
 use crate::ffi::boundary::{bytes, c_str, call, null_argument};
 use crate::ffi::handle::refuse_null;
-use crate::stream::bridge;
-use crate::stream::cfile::CFile;
+use crate::stdio::bridge;
+use crate::stdio::cfile::CFile;
 use libc::{EOF, FILE, c_char, c_int};
 use std::ptr::null_mut;
 

@@ -3,7 +3,7 @@
 use crate::ffi::boundary::{bytes, call};
 use crate::posix::descriptor::{self, Opening};
 use crate::posix::names::Target;
-use crate::stream::cfile;
+use crate::stdio::cfile;
 use crate::vfs;
 use libc::{c_char, c_int};
 

@@ -3,7 +3,7 @@
 use crate::ffi::boundary::{borrow, bytes, call, guard, optional, status, utf8};
 use crate::ffi::handle::{Handle, ppFile};
 use crate::resources::{Found, Layer, Lock, MediaType, Options, ResourceSet};
-use crate::stream::cfile;
+use crate::stdio::cfile;
 use hashbrown::HashSet;
 use libc::{c_char, c_int, c_void};
 use std::borrow::Cow;

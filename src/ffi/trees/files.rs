@@ -5,14 +5,14 @@ use crate::error::Context;
 use crate::ffi::boundary::{bytes, c_str, call, null_argument, status};
 use crate::ffi::directories::{self, ppDir};
 use crate::ffi::handle::{Handle, Stream, ppFile};
-use crate::stream::open::{Opened, parse_mode};
+use crate::stdio::open::{Opened, parse_mode};
 
 use crate::ffi::status::ppStat;
 use crate::ffi::whole::{into_data, ppData};
 use crate::os::path_of;
 use crate::source::Bytes;
-use crate::stream::{Access, bridge, cfile};
-use crate::vfs::Served;
+use crate::stdio::{bridge, cfile};
+use crate::vfs::{Access, Served};
 use crate::{Result, Tree};
 use libc::FILE;
 use std::ffi::{CStr, c_char, c_int};

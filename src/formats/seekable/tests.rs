@@ -1,9 +1,8 @@
 //! How much is decoded, counted with a decoder that makes each byte from its offset.
 
 use super::*;
-use crate::formats::ReadOptions;
+use crate::formats::{ReadOptions, Reader};
 use crate::source::{Bytes, MemorySource};
-use crate::stream::Reader;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 

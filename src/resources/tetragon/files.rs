@@ -3,13 +3,12 @@
 //! No lock is held while a file is read. Threads that need one at the same moment each read it, and one result is kept.
 
 use super::xml::{Document, Fault};
-use crate::formats::{self, Archive};
+use crate::formats::{self, Archive, Reader};
 use crate::name::{self, Case};
 use crate::os::Kind;
 use crate::resources::location::confined;
 use crate::resources::{Found, Layer, Location, MediaType, c_string, text};
 use crate::source::Source;
-use crate::stream::Reader;
 use crate::{Error, Result, vfs};
 use hashbrown::HashMap;
 use once_cell::race::OnceBox;

@@ -3,10 +3,10 @@
 
 use super::Work;
 use crate::Result;
-use crate::stream::cfile::IS_GLIBC;
-use crate::stream::cookie::{self, Cookie};
-use crate::stream::guard::guard;
-use crate::stream::handle::{Handle, Locked};
+use crate::stdio::cfile::IS_GLIBC;
+use crate::stdio::cookie::{self, Cookie};
+use crate::stdio::guard::guard;
+use crate::stdio::handle::{Handle, Locked};
 use libc::{FILE, c_int};
 use std::cell::Cell;
 use std::io::SeekFrom;

@@ -1,6 +1,7 @@
 //! What a `ppFile *` points to: a real `FILE` or a member, behind one lock.
 #![allow(unsafe_code)]
 
+use super::Stdio;
 use super::cfile::CFile;
 use super::guard::{guard, report};
 use super::lock::{Exclusive, Held, Recover, StreamLock};
@@ -8,10 +9,9 @@ use super::open::{self, Opened, parse_mode};
 use super::scan::{Scanner, Work};
 use super::shortcut::Shortcut;
 use super::window::Window;
-use super::{Access, Stdio};
 use crate::error::Context;
 use crate::source::{FileSource, Source};
-use crate::vfs::{self, Served};
+use crate::vfs::{self, Access, Served};
 use crate::{Error, Result, os};
 use libc::c_int;
 use smallvec::SmallVec;

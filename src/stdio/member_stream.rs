@@ -1,6 +1,6 @@
 //! What a read-only `FILE` does: the end-of-file and error flags, `ungetc`, and text mode.
 
-use super::reader::{Reader, seek_target};
+use crate::formats::{Reader, seek_target};
 use crate::os::Output;
 use crate::source::{try_reserve, try_zeroed};
 use crate::{Error, Result};
@@ -211,6 +211,7 @@ impl Stdio {
     }
 
     /// The next bytes, up to `limit`, left to be read.
+    #[cfg(any(windows, test))]
     pub fn peek(&mut self, limit: usize) -> Result<Vec<u8>> {
         let position = self.reader()?.position();
         let pushed_back = self.pushed_back.clone();

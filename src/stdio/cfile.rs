@@ -1,10 +1,11 @@
 //! The C library's `FILE` and descriptors. `cfile.c` is the other half.
 #![allow(unsafe_code)]
 
+use super::Mode;
 use super::window::Window;
-use super::{Access, Mode};
 use crate::error::Context;
 use crate::os::{self, Kind, Output};
+use crate::vfs::Access;
 use crate::{Error, Result};
 use libc::{FILE, c_char, c_int, c_void};
 use std::ffi::CStr;

@@ -1,8 +1,9 @@
 //! `fopen` through the default tree.
 
+use super::Mode;
 use super::cfile::{self, CFile};
-use super::{Access, Mode, Reader};
-use crate::vfs::{self, Served};
+use crate::formats::Reader;
+use crate::vfs::{self, Access, Served};
 use crate::{Error, Result};
 use std::ffi::CStr;
 

@@ -2,13 +2,13 @@
 #![allow(unsafe_code)]
 
 use crate::error::Context;
+use crate::formats::Reader;
 use crate::os::{self, Shared};
-use crate::stream::cfile::{self, CFile, IS_GLIBC};
-use crate::stream::cookie::{self, Cookie};
-use crate::stream::lock::{Exclusive, Recover};
-use crate::stream::open::{self, confirm_real, parse_mode, reopen_real};
-use crate::stream::{Access, Reader};
-use crate::vfs::{self, Served};
+use crate::stdio::cfile::{self, CFile, IS_GLIBC};
+use crate::stdio::cookie::{self, Cookie};
+use crate::stdio::lock::{Exclusive, Recover};
+use crate::stdio::open::{self, confirm_real, parse_mode, reopen_real};
+use crate::vfs::{self, Access, Served};
 use crate::{Error, Result};
 use libc::{FILE, c_int};
 use smallvec::SmallVec;

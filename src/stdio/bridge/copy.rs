@@ -1,8 +1,8 @@
 //! The `FILE *` of a member where the C library has no custom streams: that of a temporary copy.
 
-use crate::stream::Reader;
-use crate::stream::cfile::{self, CFile};
-use crate::stream::open::reopen_real;
+use crate::formats::Reader;
+use crate::stdio::cfile::{self, CFile};
+use crate::stdio::open::reopen_real;
 use crate::{Result, vfs};
 use libc::{FILE, c_int};
 use std::ffi::CStr;

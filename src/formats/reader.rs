@@ -96,7 +96,7 @@ impl Reader {
 
     /// Like [`fill`](Self::fill), for a caller that will probably take `wanted` bytes.
     #[inline]
-    pub(super) fn fill_for(&mut self, wanted: usize) -> Result<&[u8]> {
+    pub(crate) fn fill_for(&mut self, wanted: usize) -> Result<&[u8]> {
         if !self.held.contains(&self.position) && self.position < self.size {
             self.load(self.member.block_at(self.position), wanted)?;
         }
@@ -220,7 +220,7 @@ impl Reader {
 
     /// Runs `work`, and leaves the bytes that were buffered before it where they are.
     #[cfg(unix)]
-    pub(super) fn with_buffer_set_aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn with_buffer_set_aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let buffer = mem::take(&mut self.buffer);
         let held = mem::take(&mut self.held);
         let result = work(self);
@@ -232,7 +232,7 @@ impl Reader {
     /// Starts afresh at the same position, after `fork` has cut another thread's read short.
     ///
     /// What that read was changing may be half changed, so it is leaked rather than dropped.
-    pub(super) fn recover(reader: &mut Result<Self>) {
+    pub(crate) fn recover(reader: &mut Result<Self>) {
         let Ok(old) = reader else { return };
         let fresh = match old.origin.clone() {
             Some(origin) => Self::open(origin).map(|fresh| Self { position: old.position, ..fresh }),
@@ -243,7 +243,7 @@ impl Reader {
 }
 
 /// Where a seek leads, unless that is before the start or past what an `off_t` can say.
-pub(super) fn seek_target(to: SeekFrom, position: i64, size: u64) -> Option<u64> {
+pub(crate) fn seek_target(to: SeekFrom, position: i64, size: u64) -> Option<u64> {
     let target = match to {
         SeekFrom::Start(offset) => offset.try_into().ok(),
         SeekFrom::Current(offset) => position.checked_add(offset),

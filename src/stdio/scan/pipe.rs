@@ -3,9 +3,9 @@
 
 use super::Work;
 use crate::source::try_zeroed;
-use crate::stream::Stdio;
-use crate::stream::guard::guard;
-use crate::stream::handle::Locked;
+use crate::stdio::Stdio;
+use crate::stdio::guard::guard;
+use crate::stdio::handle::Locked;
 use crate::{Error, Result, os};
 use libc::{FILE, c_int};
 

@@ -1,19 +1,6 @@
 //! `fopen`'s mode string.
 
-/// What a mode means to do with a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// `r`
-    Read,
-    /// `r+`: it must exist, and keeps its content.
-    Update,
-    /// `a`: it keeps its content.
-    Append,
-    /// `w`: any content is dropped.
-    Replace,
-    /// `wx`: it must not exist.
-    Create,
-}
+use crate::vfs::Access;
 
 /// A parsed mode. Letters that concern only real files are left to the C library.
 #[derive(Clone, Copy, Debug)]
