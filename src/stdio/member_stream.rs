@@ -2,7 +2,7 @@
 
 use crate::formats::{Reader, seek_target};
 use crate::os::Output;
-use crate::source::{try_reserve, try_zeroed};
+use crate::source::try_reserve;
 use crate::{Error, Result};
 use libc::c_int;
 use std::io::{BufRead, SeekFrom};
@@ -216,7 +216,7 @@ impl Stdio {
         let position = self.reader()?.position();
         let pushed_back = self.pushed_back.clone();
         let at_end = self.at_end;
-        let mut bytes = try_zeroed(limit)?;
+        let mut bytes = crate::source::try_zeroed(limit)?;
         let (len, outcome) = self.read(Output::new(&mut bytes));
         self.reader()?.set_position(position);
         self.pushed_back = pushed_back;
