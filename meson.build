@@ -2,9 +2,9 @@
 # linked statically. Cargo does the building, in the build tree. docs/build-systems.md has examples.
 project('ppfile', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.57')
 
-rust_target = get_option('rust_target')
+rust_target = get_option('cargo_target')
 if meson.is_cross_build() and rust_target == ''
-  error('To cross-compile ppfile, set ppfile:rust_target to a Rust target such as x86_64-pc-windows-gnu.')
+  error('To cross-compile ppfile, set ppfile:cargo_target to a Rust target such as x86_64-pc-windows-gnu.')
 endif
 
 settings = environment({

@@ -22,6 +22,12 @@ enum { ON_WINDOWS = 1 };
 enum { ON_WINDOWS = 0 };
 #endif
 
+#if defined __linux__ && !defined __GLIBC__
+enum { ON_MUSL = 1 };
+#else
+enum { ON_MUSL = 0 };
+#endif
+
 #define COUNT(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
 
 enum { STEPS = 400, SEEDS = 4 };
@@ -159,9 +165,10 @@ static void return_to_a_position(void) {
     has_pushed_back = 0;
 }
 
-/* The Windows runtime loses its place after a write to, or a flush of, a stream that is being read. */
+/* The Windows runtime loses its place after a write to, or a flush of, a stream that is being read. musl refuses
+ * the write without setting errno, where POSIX asks for EBADF. */
 static void try_to_write(void) {
-    if (has_pushed_back || ON_WINDOWS) return;
+    if (has_pushed_back || ON_WINDOWS || ON_MUSL) return;
     switch (below(4)) {
     case 0: AGREE(fputc('x', theirs), OURS(fputc)('x', ours)); break;
     case 1: AGREE(fwrite("xy", 1, 2, theirs), OURS(fwrite)("xy", 1, 2, ours)); break;

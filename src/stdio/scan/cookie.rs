@@ -52,13 +52,23 @@ impl Cookie for Feed {
 
 /// A handle's custom stream, made by its first scan.
 #[derive(Default)]
-pub struct Scanner(Cell<Option<(*mut FILE, *const Feed)>>);
+pub struct Scanner {
+    stream: Cell<Option<(*mut FILE, *const Feed)>>,
+    /// How many forks had led to this process when the stream was made.
+    fork_count: Cell<u64>,
+}
 
 impl Scanner {
+    /// The stream, unless a thread that `fork` left behind may hold its lock. Only glibc frees such locks in a child.
+    #[inline]
+    fn usable_stream(&self) -> Option<(*mut FILE, *const Feed)> {
+        self.stream.get().filter(|_| IS_GLIBC || self.fork_count.get() == crate::os::fork_count())
+    }
+
     /// Gives what `work` gave.
     #[inline]
     pub fn scan(&self, stream: &Locked, work: Work) -> c_int {
-        let Some((file, feed)) = self.0.get().or_else(|| self.open(stream)) else { return libc::EOF };
+        let Some((file, feed)) = self.usable_stream().or_else(|| self.open(stream)) else { return libc::EOF };
         // SAFETY: the feed lives as long as the file, and both are used under the handle's lock. A piece stays valid
         // until the feed is asked for the next, and no more than the last is given back.
         unsafe {
@@ -77,15 +87,16 @@ impl Scanner {
     #[cold]
     fn open(&self, stream: &Locked) -> Option<(*mut FILE, *const Feed)> {
         let feed = Feed { handle: stream.handle(), last_piece: Cell::new(0), total: Cell::new(0) };
-        self.0.set(guard(None, || cookie::open(feed).map(Some)));
-        self.0.get()
+        self.stream.set(guard(None, || cookie::open(feed).map(Some)));
+        self.fork_count.set(crate::os::fork_count());
+        self.stream.get()
     }
 }
 
 impl Drop for Scanner {
     #[inline]
     fn drop(&mut self) {
-        if let Some((file, _)) = self.0.get() {
+        if let Some((file, _)) = self.usable_stream() {
             // SAFETY: the file is ours.
             unsafe { libc::fclose(file) };
         }
