@@ -57,7 +57,7 @@ def compare(row: str, archive: Path, names: list[str], goal: float, runs: int) -
     digests = set()
     for _ in range(runs):
         for library in LIBRARIES:
-            output = sh(str(work / library), "load", archive.name, str(work / "names"), cwd=archive.parent)
+            output = sh(str(work / library), "load", archive.name, str(work / "names"), "default", cwd=archive.parent)
             nanoseconds, digest = output.split()
             best[library] = min(best[library], float(nanoseconds))
             digests.add(digest)

@@ -12,7 +12,8 @@ static void pack_damage_and_read(uint32_t compression, uint32_t cipher, uint32_t
     ppPackOptions options = packing(compression);
     options.cipher_id = cipher;
     options.parity_percent = parity;
-    remove("data.tre");
+    /* The archive of the last round may be encrypted. */
+    options.flags = cipher ? 0 : PPF_PACK_DECRYPT;
     CHECK(ppf_pack("data.tre", "input", &options) == 0);
     damage("data.tre", 700, 10);
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The longest path inside an archive, in bytes.
 pub const MAX_PATH: usize = 4095;
@@ -81,37 +82,16 @@ pub fn fold(name: &[u8]) -> Vec<u8> {
     folded
 }
 
-/// `byte` in each of a word's eight places.
-const fn each(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
-/// Lowers eight ASCII characters at once.
-#[inline(always)]
-fn lower_word(word: u64) -> u64 {
-    let is_upper = word.wrapping_add(each(0x80 - b'A')) & !word.wrapping_add(each(0x7f - b'Z')) & each(0x80);
-    word | is_upper >> 2
-}
-
-/// XXH3-64 of [`fold`]`(name)`. Every open calls this, so plain names go a word at a time.
+/// XXH3-64 of [`fold`]`(name)`. Every open calls this, so a short ASCII name is lowered without allocating.
 pub fn folded_hash(name: &[u8]) -> u64 {
-    use xxhash_rust::xxh3::xxh3_64;
-    let ((words, rest), mut lower) = (name.as_chunks::<8>(), [[0; 8]; 16]);
-    if words.len() < lower.len() {
-        let mut all = match name.last_chunk() {
-            Some(&last) => u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len()),
-            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        lower[words.len()] = lower_word(all).to_le_bytes();
-        for (to, &word) in lower.iter_mut().zip(words) {
-            all |= u64::from_le_bytes(word);
-            *to = lower_word(u64::from_le_bytes(word)).to_le_bytes();
-        }
-        if all & each(0x80) == 0 {
-            return xxh3_64(&lower.as_flattened()[..name.len()]);
-        }
+    let mut buffer = [0; 128];
+    let Some(lower) = buffer.get_mut(..name.len()).filter(|_| name.is_ascii()) else {
+        return xxh3_64(&fold(name));
+    };
+    for (to, from) in lower.iter_mut().zip(name) {
+        *to = from.to_ascii_lowercase();
     }
-    xxh3_64(&fold(name))
+    xxh3_64(lower)
 }
 
 /// A path that is looked up in archives, with its [`folded_hash`].
@@ -127,7 +107,7 @@ pub struct Query<'a> {
 
 impl<'a> Query<'a> {
     /// Hashes `path`.
-    #[inline(always)]
+    #[inline]
     pub fn new(path: &'a [u8], case: Case) -> Self {
         Self { path, hash: folded_hash(path), case }
     }
@@ -185,22 +165,8 @@ pub fn is_component(name: &[u8]) -> bool {
 }
 
 /// Whether `path` is components with single slashes between them, and nothing else.
-#[inline]
 pub fn is_clean(path: &[u8]) -> bool {
-    // Anything odd is a NUL, or a slash or a dot after a slash. Most paths are cleared a word at a time.
-    let has_zero = |word: u64| word.wrapping_sub(each(1)) & !word & each(0x80) != 0;
-    let is_odd = |&[first, rest @ ..]: &[u8; 9]| {
-        let (after, before) = (u64::from_le_bytes(rest), u64::from_le_bytes(rest) << 8 | u64::from(first));
-        has_zero(after) | has_zero((before ^ each(b'/')) | ((after | each(1)) ^ each(b'/')))
-    };
-    let mut rest = path;
-    while rest.first_chunk().is_some_and(|chunk| !is_odd(chunk)) {
-        rest = &rest[8..];
-    }
-    let is_plain = rest.len() < 9
-        && path.last_chunk().is_some_and(|last| !is_odd(last) && last[8] != b'/')
-        && !matches!(path[0], b'/' | b'.' | 0);
-    is_plain || path.split(|&byte| byte == b'/').all(is_component)
+    path.split(|&byte| byte == b'/').all(is_component)
 }
 
 /// `path` with each `\` turned into `/`.
@@ -248,15 +214,9 @@ mod tests {
     }
 
     #[test]
-    fn word_at_a_time_agrees_with_byte_at_a_time() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for round in 0..100_000 {
-            let letters =
-                if round % 2 == 0 { &b"@AZ[`az{09-~\x7f/./"[..] } else { b"aaaaaaaaaaaaaaaaaaaaQ/./\0\xc3\x89" };
-            let name: Vec<u8> =
-                (0..random.usize(..[12, 30, 140][round % 3])).map(|_| letters[random.usize(..letters.len())]).collect();
-            assert_eq!(folded_hash(&name), xxhash_rust::xxh3::xxh3_64(&fold(&name)), "{name:?}");
-            assert_eq!(is_clean(&name), name.split(|&byte| byte == b'/').all(is_component), "{name:?}");
+    fn the_folded_hash_is_that_of_the_folded_name() {
+        for name in ["", "@AZ[`az{/Title.PNG", "É/A"] {
+            assert_eq!(folded_hash(name.as_bytes()), xxh3_64(&fold(name.as_bytes())), "{name}");
         }
     }
 

@@ -151,28 +151,23 @@ impl Lookup<'_> {
         } else if self.leaf.is_empty() {
             return self.try_on_disk(Candidate::Real(reach.spell(&real.path)), rank);
         }
-        let ignores_case = self.context.case() == Case::Folded && cfg!(unix);
-        if ignores_case {
-            real.list(reach)?;
-        } else {
-            real.list_if_worthwhile(reach)?;
-        }
         let hash = name::spelling_hash(self.leaf);
-        if !real.may_have(self.leaf, hash) {
-            return Ok(Outcome::Missed);
-        }
-        let mut outcome = Outcome::Missed;
-        if !ignores_case || real.may_have_exactly(self.leaf, hash) {
-            outcome = self.try_real_name(real, self.leaf, rank, was_tried)?;
-        }
-        if ignores_case {
-            for spelling in real.other_spellings(self.leaf, hash) {
-                if let Outcome::Missed = outcome {
-                    outcome = self.try_real_name(real, &spelling, rank, false)?;
+        if self.context.case() == Case::Folded && cfg!(unix) {
+            real.list(reach)?;
+            for spelling in real.spellings(self.leaf, hash) {
+                match self.try_real_name(real, &spelling, rank, false)? {
+                    Outcome::Missed => {}
+                    outcome => return Ok(outcome),
                 }
             }
+            return Ok(Outcome::Missed);
         }
-        Ok(outcome)
+        real.list_if_worthwhile(reach)?;
+        if real.may_have(self.leaf, hash) {
+            self.try_real_name(real, self.leaf, rank, was_tried)
+        } else {
+            Ok(Outcome::Missed)
+        }
     }
 
     fn try_real_name(&mut self, real: &Arc<RealDirectory>, name: &[u8], rank: Rank, was_tried: bool) -> Step<Outcome> {

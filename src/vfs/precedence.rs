@@ -124,14 +124,16 @@ impl Draft {
         if ignores_case || parent.lists_at_once {
             parent.list(context.reach)?;
         }
-        let is_directory = self.add_real_entry(rank, parent, name, context);
+        let mut is_directory = false;
         if ignores_case {
-            for spelling in parent.other_spellings(name, hash) {
+            for spelling in parent.spellings(name, hash) {
                 self.add_real_entry(rank, parent, &spelling, context);
             }
+        } else {
+            is_directory = self.add_real_entry(rank, parent, name, context);
         }
         // A real subdirectory's own watch shows whether it is still there. All else shows only in the parent.
-        if ignores_case || !is_directory {
+        if !is_directory {
             self.directory.watches.add(&parent.watch);
             if !parent.watch.holds(context.reach) {
                 return Err(Stop::Stale);

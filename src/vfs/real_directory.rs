@@ -136,9 +136,16 @@ impl RealDirectory {
         is_listed || !is_whole || self.is_synthetic()
     }
 
-    /// The listed names that are `wanted` in another spelling, in order.
-    pub fn other_spellings(&self, wanted: &[u8], hash: u64) -> FewNames {
-        self.sorted_near(hash, |name| name != wanted && Case::Folded.same_spelling(name, wanted))
+    /// The names to try for `wanted` where spelling is ignored: itself first, then the others in order.
+    pub fn spellings(&self, wanted: &[u8], hash: u64) -> FewNames {
+        let mut names = self.sorted_near(hash, |name| Case::Folded.same_spelling(name, wanted));
+        let is_listed = matches!(self.listing.get(), Some(Some(_)));
+        if !is_listed || self.is_synthetic() || may_be_alias(wanted) {
+            names.insert(0, wanted.into());
+        }
+        names.sort_by_key(|name| name != wanted);
+        names.dedup();
+        names
     }
 
     /// The listed names that an archive for the directory `stem` could have, in order.

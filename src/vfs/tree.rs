@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 
 /// Change reports are dear: ending them makes the process wait some milliseconds, and a user has only 128 instances. So
 /// they are started only once `stat` checks have cost this many system calls.
-const CALLS_BEFORE_REPORTS: usize = 400;
+const CALLS_BEFORE_REPORTS: usize = 128;
 /// A program that has met no archive is most likely a short-lived tool, and must have spent more.
 const CALLS_BEFORE_REPORTS_WITHOUT_ARCHIVES: usize = 4000;
 

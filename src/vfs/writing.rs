@@ -194,10 +194,8 @@ fn destination(context: &Context, start: &Arc<Directory>, leaf: &[u8], follows_l
         };
         if context.case() == Case::Folded && real.list(context.reach)? {
             let exists = |name: &[u8]| os::link_status(context.reach.spell(&name::join(&parent, name))).is_ok();
-            if !exists(&leaf) {
-                let spellings = real.other_spellings(&leaf, name::spelling_hash(&leaf));
-                leaf = spellings.into_iter().find(|name| exists(name)).unwrap_or(leaf);
-            }
+            let spellings = real.spellings(&leaf, name::spelling_hash(&leaf));
+            leaf = spellings.into_iter().find(|name| exists(name)).unwrap_or(leaf);
         }
         let path = context.reach.spell(&name::join(&parent, &leaf)).to_vec();
         let Some(target) = follows_link.then(|| os::read_link(&path)).flatten() else {
