@@ -1,8 +1,9 @@
 //! What the parts of one search share.
 
 use super::archive_cache::ArchiveCache;
-use super::disk::{Disk, MOST_LINKS};
+use super::disk::Disk;
 use super::freshness::Reach;
+use super::locate::MOST_LINKS;
 use super::mounts::Mounted;
 use crate::Error;
 use crate::name::Case;

@@ -1,11 +1,10 @@
 //! The cache of real directories, and the change reports that keep it true.
 
-use super::freshness::{Moment, Reach, Watch, Watches};
-use super::real_directory::{RealDirectory, RealEntry};
+use super::freshness::{Moment, Reach, Watch};
+use super::real_directory::{Location, RealDirectory, RealEntry};
 use crate::name;
 use crate::os::notifier::{Event, Interest, Notifier, Pending};
 use crate::os::{self, Shared};
-use crate::{Error, Result};
 use hashbrown::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -19,9 +18,6 @@ const MOST_LISTED_BYTES: usize = 256 << 20;
 
 /// Listing this many names takes about as long as one system call.
 const NAMES_PER_CALL: usize = 2;
-
-/// As many links as Linux follows in one path.
-pub const MOST_LINKS: usize = 40;
 
 /// What a watch's number stands for.
 enum Watched {
@@ -72,16 +68,6 @@ pub struct Disk {
     has_passed_limit: AtomicBool,
     /// The identity of `/`, which `chroot` changes with no report.
     root: Option<(u64, u64)>,
-}
-
-/// Where a path leads on the disk.
-pub struct Location {
-    /// The directory that holds it.
-    pub directory: Arc<RealDirectory>,
-    /// Its absolute path, without links.
-    pub path: Vec<u8>,
-    /// What is there. It is never a link.
-    pub entry: RealEntry,
 }
 
 impl Disk {
@@ -232,7 +218,8 @@ impl Disk {
         }
     }
 
-    fn known(&self, path: &[u8]) -> Option<Arc<RealDirectory>> {
+    /// The directory at `path`, if it is cached. It has not been confirmed.
+    pub fn known(&self, path: &[u8]) -> Option<Arc<RealDirectory>> {
         self.directories.read(|directories| directories.get(path).cloned())
     }
 
@@ -354,63 +341,5 @@ impl Disk {
         let result = read();
         let is_unused = is_local && watch(Interest::ContentAndUse);
         (result, is_watched && is_unused)
-    }
-
-    /// Follows `path` from `start` through real directories and links, adding to `watches` what the answer rests on.
-    pub fn locate(
-        &self,
-        start: &Arc<RealDirectory>,
-        path: &[u8],
-        watches: &mut Watches,
-        reach: Reach,
-    ) -> Result<Location> {
-        let mut directory = start.clone();
-        let mut rest = path.to_vec();
-        let mut links = 0;
-        loop {
-            let root_len = os::root_len(&rest);
-            if root_len > 0 {
-                directory = self.directory(&rest[..root_len], reach);
-                rest.drain(..root_len);
-            }
-            let (name, after) = name::split_first(&rest);
-            let (entry, path) = match name {
-                b"" | b"." => (RealEntry::Directory, directory.path.clone()),
-                b".." => (RealEntry::Directory, os::split_parent(&directory.path).0.to_vec()),
-                _ => {
-                    directory.rely_on(name::spelling_hash(name));
-                    (directory.entry(name, reach)?, name::join(&directory.path, name).into_owned())
-                }
-            };
-            match entry {
-                RealEntry::Directory if !after.is_empty() => {
-                    directory = self.directory(&path, reach);
-                    rest = after.to_vec();
-                }
-                RealEntry::Link(_) if links == MOST_LINKS => return Err(Error::os(libc::ELOOP, path)),
-                RealEntry::Link(target) => {
-                    watches.add(&directory.watch);
-                    links += 1;
-                    rest = name::join(&target, after).into_owned();
-                }
-                entry => {
-                    watches.add(&directory.watch);
-                    let entry = if after.is_empty() { entry } else { RealEntry::Nothing };
-                    return Ok(Location { directory, path, entry });
-                }
-            }
-        }
-    }
-
-    /// As [`locate`](Self::locate), for an absolute path. Its directories are passed over while they are still known.
-    pub fn locate_absolute(&self, path: &[u8], watches: &mut Watches, reach: Reach) -> Result<Location> {
-        let (parent, name) = os::split_parent(path);
-        // The working directory can be reached even where those above it cannot be searched.
-        let working = reach.working_directory.filter(|_| !os::is_absolute(reach.spell(path)));
-        match (self.known(parent).filter(|known| known.status.is_some() && known.watch.holds(reach)), working) {
-            (Some(directory), _) => self.locate(&directory, name, watches, reach),
-            (None, Some(working)) => self.locate(&self.directory(working, reach), reach.spell(path), watches, reach),
-            (None, None) => self.locate(&self.directory(&path[..os::root_len(path)], reach), path, watches, reach),
-        }
     }
 }

@@ -7,6 +7,7 @@
 // Freshness: what is known of the disk, and whether it still holds.
 mod disk;
 mod freshness;
+mod locate;
 mod names;
 mod real_directory;
 

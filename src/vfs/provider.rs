@@ -2,11 +2,10 @@
 
 use super::archive_cache::Request;
 use super::context::{Context, Step, Stop};
-use super::disk::Location;
 use super::freshness::{Watch, Watches};
 use super::mounts::Mounted;
 use super::open_archive::{self, OpenArchive, Origin, Provider};
-use super::real_directory::{RealDirectory, RealEntry};
+use super::real_directory::{Location, RealDirectory, RealEntry};
 use crate::name::{self, Case};
 use crate::os::{self, Kind};
 use crate::{Error, Result, formats};

@@ -30,6 +30,16 @@ pub enum RealEntry {
     Other(Status),
 }
 
+/// Where a path leads on the disk.
+pub struct Location {
+    /// The directory that holds it.
+    pub directory: Arc<RealDirectory>,
+    /// Its absolute path, without links.
+    pub path: Vec<u8>,
+    /// What is there. It is never a link.
+    pub entry: RealEntry,
+}
+
 /// A real directory. It is valid while its [`watch`](Self::watch) holds and the [`Disk`](super::disk::Disk) keeps it.
 ///
 /// Its listing only ever grows: a name that is in it may have been deleted since, but one that is not in it is absent.
