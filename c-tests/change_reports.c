@@ -101,9 +101,9 @@ static void closing_all_descriptors_loses_no_change(void) {
 
 static void mounting_a_file_system_counts(void) {
     /* This takes rights that a user may not have. */
-    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0) return;
+    if (unshare(CLONE_NEWNS) != 0 || mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL) != 0) return;
     warm_up("other/data/x", "two");
-    CHECK(mount("moved/middle", "other", NULL, MS_BIND, NULL) == 0);
+    CHECK(mount("moved/middle", "other", "none", MS_BIND, NULL) == 0);
     HOLDS("other/data/x", "one");
 }
 

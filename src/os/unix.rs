@@ -163,7 +163,8 @@ pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
 pub fn fork_count() -> u64 {
     use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
     static COUNT: AtomicU64 = AtomicU64::new(0);
-    static IS_REGISTERED: AtomicBool = AtomicBool::new(cfg!(target_os = "emscripten"));
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    #[cfg(not(target_os = "emscripten"))]
     extern "C" fn in_child() {
         COUNT.fetch_add(1, Relaxed);
     }
