@@ -18,6 +18,9 @@ use crate::source::{FileSource, Source};
 use crate::{Error, Result, formats, name};
 use std::sync::Arc;
 
+/// What a new mount counts for among the checks that a tree has made.
+const CHECKS_PER_MOUNT: usize = 8;
+
 /// What a request to mount has led to.
 struct Resolved {
     target: Target,
@@ -118,7 +121,10 @@ impl Tree {
         self.change_settings(|settings| {
             add_to(settings);
             Ok(())
-        })
+        })?;
+        // Each mount will cost every open a check, so a tree with many turns to change reports before it learns them.
+        self.count_checks(&self.snapshot(), CHECKS_PER_MOUNT);
+        Ok(())
     }
 
     /// Gives `look` the directory `dir` as it would be after `change`. The tree itself stays as it is.

@@ -112,7 +112,9 @@ impl RealDirectory {
     /// Lists it once the questions about single names have cost as much as that would.
     pub fn list_if_worthwhile(&self, reach: Reach) -> Result<()> {
         if self.listing.get().is_none() {
-            let spent = self.questions.fetch_add(1, Relaxed) * BYTES_PER_QUESTION;
+            // A listing that change reports keep true will serve for long, so it is made sooner.
+            let head_start = if self.watch.is_trusted() { 2 } else { 0 };
+            let spent = (head_start + self.questions.fetch_add(1, Relaxed)) * BYTES_PER_QUESTION;
             // Windows gives no size for a directory.
             let size = self.status.map_or(0, |status| status.size).max(2 * BYTES_PER_QUESTION);
             if self.lists_at_once || spent >= size {
