@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -126,10 +127,16 @@ static void bare_calls(void) {
     uint64_t state = 1;
     int archive = open("data.tre", O_RDONLY | O_NOATIME);
     load();
+    struct epoll_event event;
+    char directory[4096];
+    int reports = epoll_create1(0);
+    if (fstat(archive, &status) != 0) exit(1);
     started = now();
     for (size_t i = 0; i < name_count; i++) {
         state = state * 6364136223846793005u + 1;
-        if (fstatat(AT_FDCWD, "", &status, AT_EMPTY_PATH) || fstat(archive, &status) || pread(archive, buffer, 270, (state >> 33) % status.st_size) < 0) exit(1);
+        if (epoll_wait(reports, &event, 1, 0) != 0) exit(1);
+        if (!getcwd(directory, sizeof directory)) exit(1);
+        if (pread(archive, buffer, 270, (state >> 33) % status.st_size) < 0) exit(1);
     }
 }
 
