@@ -138,7 +138,9 @@ impl RealDirectory {
     pub fn may_have(&self, wanted: &[u8], hash: u64) -> bool {
         let mut is_listed = false;
         let is_whole = self.visit_near(hash, |name| is_listed |= Case::Folded.same_spelling(name, wanted));
-        is_listed || !is_whole || self.is_synthetic() || may_be_alias(wanted)
+        // Emulators such as QEMU list a root of their own, while names in the real one still open.
+        let is_root = self.path == b"/";
+        is_listed || !is_whole || is_root || self.is_synthetic() || may_be_alias(wanted)
     }
 
     /// Whether it may have a name that is `wanted` to the letter.
