@@ -4,6 +4,7 @@
 #include "check.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -76,9 +77,18 @@ static void make_a_real_file_and_see_it(void) {
     HOLDS("data/x", "real");
 }
 
-/* The child must not take the parent's report of the new file out of their shared queue. */
-static void parent_and_child_each_see_a_change(void) {
+static int has_forked;
+
+static void warm_up_during_the_first_fork(void) {
+    if (has_forked) return;
+    has_forked = 1;
     warm_up("data/x", "one");
+}
+
+/* The child must not take the parent's report of the new file out of their shared queue. That holds even if the reports
+ * start once fork has begun, as they can on another thread. */
+static void parent_and_child_each_see_a_change(void) {
+    CHECK(pthread_atfork(warm_up_during_the_first_fork, NULL, NULL) == 0);
     in_child(make_a_real_file_and_see_it);
     HOLDS("data/x", "real");
     CHECK(remove("data/x") == 0);
@@ -119,11 +129,11 @@ int main(void) {
     make_archive("one", "x", "one", NULL);
     make_archive("two", "x", "two", NULL);
     copy("one", "data.tre");
+    parent_and_child_each_see_a_change();
     chdir_counts();
     renaming_a_directory_above_counts();
     writing_through_another_name_counts();
     writing_through_a_mapping_counts();
-    parent_and_child_each_see_a_change();
     in_child(closing_all_descriptors_loses_no_change);
     in_child(mounting_a_file_system_counts);
     in_child(changing_the_root_counts);

@@ -17,6 +17,7 @@ mod sys;
 pub use output::Output;
 #[doc(hidden)]
 pub use shared::Shared;
+pub use shared::fork_count;
 pub use sys::*;
 
 use std::ffi::CStr;

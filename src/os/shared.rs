@@ -16,6 +16,15 @@ pub struct ThreadId(pub NonZeroUsize);
 static LAST_THREAD: AtomicUsize = AtomicUsize::new(0);
 static LAST_THREAD_BEFORE_FORK: AtomicUsize = AtomicUsize::new(0);
 static THREAD_THAT_FORKED: AtomicUsize = AtomicUsize::new(0);
+static FORK_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+/// A number that is another in a child of `fork`.
+///
+/// Its handler is registered when the library is loaded. One that is registered during a `fork` would not run in that child.
+#[inline]
+pub fn fork_count() -> u64 {
+    FORK_COUNT.load(Relaxed) as u64
+}
 
 thread_local!(static THIS_THREAD: Cell<Option<ThreadId>> = const { Cell::new(None) });
 
@@ -150,6 +159,7 @@ const _: () = {
     }
 
     unsafe extern "C" fn in_child() {
+        FORK_COUNT.fetch_add(1, Relaxed);
         THREAD_THAT_FORKED.store(THIS_THREAD.get().map_or(0, |thread| thread.0.get()), Relaxed);
         LAST_THREAD_BEFORE_FORK.store(LAST_THREAD.load(Relaxed), Relaxed);
         // SAFETY: `before_fork` has taken both locks. glibc may have reset its own already, so that is not unlocked.

@@ -158,28 +158,6 @@ pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
     look(std::env::current_dir().ok().as_deref().map(bytes_of).as_deref())
 }
 
-/// A number that is another in a child of `fork`. It counts from the first call.
-#[inline]
-pub fn fork_count() -> u64 {
-    use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
-    #[cfg(not(target_os = "emscripten"))]
-    extern "C" fn in_child() {
-        COUNT.fetch_add(1, Relaxed);
-    }
-    // Two threads may both register it, which does no harm.
-    if !IS_REGISTERED.load(Relaxed) {
-        // SAFETY: the handler is a plain function of this library.
-        #[cfg(not(target_os = "emscripten"))]
-        unsafe {
-            libc::pthread_atfork(None, None, Some(in_child))
-        };
-        IS_REGISTERED.store(true, Relaxed);
-    }
-    COUNT.load(Relaxed)
-}
-
 /// `access`.
 pub fn access(path: &[u8], mode: i32) -> io::Result<()> {
     Ok(rfs::access(path, rfs::Access::from_bits_retain(mode as _))?)

@@ -140,11 +140,6 @@ pub fn with_working_directory<R>(look: impl FnOnce(Option<&[u8]>) -> R) -> R {
     look(std::env::current_dir().ok().as_deref().map(bytes_of).as_deref())
 }
 
-/// Windows has no `fork`.
-pub fn fork_count() -> u64 {
-    0
-}
-
 /// `access`.
 pub fn access(path: &[u8], mode: i32) -> io::Result<()> {
     let status = status(path)?;
