@@ -1,6 +1,8 @@
 /* A member as a true FILE *, as bytes in memory, and as a real path. */
 #include "check.h"
 
+#include <fcntl.h>
+
 enum { SIZE = 200000 };
 
 static void a_true_file(void) {
@@ -140,6 +142,18 @@ static void a_descriptor_describes_the_member(void) {
     CHECK(fclose(file) == 0);
 }
 
+static int closes_on_exec(FILE *file) { return fcntl(ppf_libc_fileno(file), F_GETFD) & FD_CLOEXEC; }
+
+static void the_mode_says_whether_exec_closes_a_descriptor(const char *mode) {
+    FILE *real = fopen("input/big.png", mode);
+    FILE *member = ppf_open_stdio("data/big.png", mode);
+    CHECK(closes_on_exec(member) == closes_on_exec(real));
+    CHECK(ppf_libc_freopen("data/big.png", mode, real) == real);
+    CHECK(closes_on_exec(real) == closes_on_exec(member));
+    CHECK(fclose(real) == 0);
+    CHECK(fclose(member) == 0);
+}
+
 static void reopening_leads_anywhere(void) {
     FILE *file = ppf_open_stdio("data/big.png", "rb");
     CHECK(fseek(file, 700, SEEK_SET) == 0);
@@ -171,6 +185,8 @@ int main(void) {
     real_paths();
 #ifndef _WIN32
     a_descriptor_describes_the_member();
+    the_mode_says_whether_exec_closes_a_descriptor("r");
+    the_mode_says_whether_exec_closes_a_descriptor("re");
     reopening_leads_anywhere();
 #endif
     return 0;

@@ -27,10 +27,8 @@ int main(void) {
     CHECK(getwc(files[2]) == 0x65e5);
     CHECK(fwide(files[3], 1) > 0);
     CHECK(fgetwc(files[3]) == 0x65e5);
-#if !__GLIBC_PREREQ(2, 38) /* later versions have another name for it */
     CHECK(fwscanf(files[4], L"%7ls", text) == 1);
     CHECK(text[0] == 0x65e5);
-#endif
     for (int i = 0; i < STREAMS; i++) CHECK(fclose(files[i]) == 0);
     return 0;
 }

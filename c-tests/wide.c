@@ -1,4 +1,4 @@
-/* Wide reads of a member's FILE, by the C library's own functions, give what they give for a real file. */
+/* Wide reads of a member's FILE give what they give for a real file, in code that lacks the drop-in header. */
 /* glibc loses 128 bytes when ungetwc is the first call on a member, which Valgrind would report. */
 /* test-only: unix */
 /* test-not: valgrind */
@@ -40,6 +40,12 @@ static void pushing_back_later(FILE *file, wchar_t *seen) {
 static void pushing_back_after_a_seek(FILE *file, wchar_t *seen) {
     CHECK(fseek(file, 0, SEEK_END) == 0);
     CHECK(fseek(file, 0, SEEK_SET) == 0);
+    CHECK(ungetwc(L'x', file) == L'x');
+    seen[0] = (wchar_t)fgetwc(file);
+}
+
+static void pushing_back_after_staying(FILE *file, wchar_t *seen) {
+    CHECK(fseek(file, 0, SEEK_CUR) == 0);
     CHECK(ungetwc(L'x', file) == L'x');
     seen[0] = (wchar_t)fgetwc(file);
 }
@@ -111,10 +117,60 @@ static void bytes_can_still_be_read(void) {
     CHECK(fclose(file) == 0);
 }
 
+#ifdef __GLIBC__
+FILE *ppf_libc_freopen(const char *path, const char *mode, FILE *file);
+
+static void starts_in_utf16(FILE *file) {
+    CHECK(file);
+    CHECK(fwide(file, 0) > 0);
+    CHECK(fgetwc(file) == 0x65e5);
+    CHECK(fgetwc(file) == 0x672c);
+    CHECK(fgetwc(file) == WEOF);
+    CHECK(fclose(file) == 0);
+}
+
+/* A static program, and an emulated one, may have no converters to load. */
+static void the_mode_can_name_a_character_set(void) {
+    const char *mode = "r,ccs=UTF-16LE";
+    FILE *real = fopen("input/utf16", mode);
+    if (!real) return;
+    starts_in_utf16(real);
+    starts_in_utf16(ppf_open_stdio("data/utf16", mode));
+    FAILS(ppf_open_stdio("data/utf16", "r,ccs=no-such-set"), NULL, EINVAL);
+
+    ppTree *tree = ppf_tree_new();
+    CHECK(ppf_tree_mount(tree, "input", NULL, "real", 0) == 0);
+    CHECK(ppf_tree_mount(tree, "data.tre", NULL, "packed", 0) == 0);
+    starts_in_utf16(ppf_tree_open_stdio(tree, "real/utf16", mode));
+    starts_in_utf16(ppf_tree_open_stdio(tree, "packed/utf16", mode));
+    ppf_tree_free(tree);
+}
+
+/* Whether freopen heeds a character set depends on the version of glibc. */
+static void reopens_as_a_real_file_does(const char *real_path, const char *packed_path, const char *mode) {
+    FILE *real = fopen("input/ascii", "r");
+    FILE *member = ppf_open_stdio("data/ascii", "r");
+    CHECK(fgetc(real) == fgetc(member));
+    CHECK(freopen(real_path, mode, real));
+    CHECK(ppf_libc_freopen(packed_path, mode, member));
+    CHECK(fwide(member, 0) == fwide(real, 0));
+    CHECK(fgetwc(member) == fgetwc(real));
+    CHECK(fclose(real) == 0);
+    CHECK(fclose(member) == 0);
+}
+
+static void reopening_allows_wide_reads(void) {
+    reopens_as_a_real_file_does(NULL, NULL, "r");
+    reopens_as_a_real_file_does(NULL, NULL, "r,ccs=UTF-8");
+    reopens_as_a_real_file_does("input/japanese", "data/japanese", "r");
+    reopens_as_a_real_file_does("input/japanese", "data/japanese", "r,ccs=UTF-8");
+}
+#endif
+
 int main(void) {
     static Reading *const readings[] = {characters,         lines,           scanning,      pushing_back_first,
                                         pushing_back_later, orienting_first, seeking_first, pushing_back_after_a_seek,
-                                        telling};
+                                        telling,            pushing_back_after_staying};
     static const char *names[] = {"ascii", "latin", "japanese", "marked"};
     alarm(20);
     put("input/ascii", "hello 42\nw\u00f6rld \u20ac");
@@ -122,6 +178,7 @@ int main(void) {
     put("input/japanese", "\u65e5\u672c 8\n\u8a9e");
     put("input/marked", "\ufeffa 9\n\u20ac");
     put("input/bad", "\xff\xff");
+    put("input/utf16", "\xe5\x65\x2c\x67");
     pack("data.tre", "input", PPF_PACK_DEFAULT);
     FILE *opened_early = ppf_open_stdio("data/japanese", "r");
     CHECK(setlocale(LC_ALL, "C.UTF-8") || setlocale(LC_ALL, "en_US.UTF-8"));
@@ -134,5 +191,9 @@ int main(void) {
     }
     a_bad_sequence_is_an_error();
     bytes_can_still_be_read();
+#ifdef __GLIBC__
+    the_mode_can_name_a_character_set();
+    reopening_allows_wide_reads();
+#endif
     return 0;
 }

@@ -157,8 +157,13 @@ PPF_BIND(getwc_unlocked, ppf_libc_getwc_unlocked)
 PPF_BIND(ungetwc, ppf_libc_ungetwc)
 PPF_BIND(fgetws, ppf_libc_fgetws)
 PPF_BIND(fgetws_unlocked, ppf_libc_fgetws_unlocked)
+PPF_BIND(fwide, ppf_libc_fwide)
+PPF_ALIAS(fwscanf, ppf_libc_fwscanf)
+PPF_ALIAS(vfwscanf, ppf_libc_vfwscanf)
 PPF_ALIAS(__isoc99_fwscanf, ppf_libc___isoc99_fwscanf)
 PPF_ALIAS(__isoc99_vfwscanf, ppf_libc___isoc99_vfwscanf)
+PPF_ALIAS(__isoc23_fwscanf, ppf_libc___isoc23_fwscanf)
+PPF_ALIAS(__isoc23_vfwscanf, ppf_libc___isoc23_vfwscanf)
 
 /* What glibc chooses under _FILE_OFFSET_BITS=64. */
 PPF_ALIAS(fopen64, ppf_open_stdio)

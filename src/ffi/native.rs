@@ -126,6 +126,7 @@ jumps! {
     ppf_libc_get_current_dir_name
     ppf_libc_fgetwc ppf_libc_fgetwc_unlocked ppf_libc_getwc ppf_libc_getwc_unlocked ppf_libc_ungetwc
     ppf_libc_fgetws ppf_libc_fgetws_unlocked ppf_libc___fgetws_chk ppf_libc___fgetws_unlocked_chk
-    ppf_libc___isoc99_fwscanf ppf_libc___isoc99_vfwscanf
+    ppf_libc_fwide ppf_libc_fwscanf ppf_libc_vfwscanf
+    ppf_libc___isoc99_fwscanf ppf_libc___isoc99_vfwscanf ppf_libc___isoc23_fwscanf ppf_libc___isoc23_vfwscanf
     ppf_libc___getcwd_chk ppf_libc___realpath_chk ppf_libc___readlink_chk ppf_libc___readlinkat_chk
 }

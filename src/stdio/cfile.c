@@ -52,7 +52,7 @@ _Static_assert(offsetof(FILE, _IO_write_ptr) == 5 * sizeof(char *), "the layout 
 
 int ppf_c_is_write_only(FILE *file) { return !__freadable(file); }
 void ppf_c_disable_locking(FILE *file) { __fsetlocking(file, FSETLOCKING_BYCALLER); }
-void ppf_c_forget_orientation(FILE *file) { file->_mode = file->_mode < 0 ? 0 : file->_mode; }
+void ppf_c_forget_orientation(FILE *file) { file->_mode = 0; }
 
 #else
 

@@ -1,7 +1,7 @@
 //! The C library's `FILE` and descriptors. `cfile.c` is the other half.
 #![allow(unsafe_code)]
 
-use super::Mode;
+use super::mode::{Mode, has_letter, without_letter};
 use super::window::Window;
 use crate::error::Context;
 use crate::os::{self, Kind, Output};
@@ -88,12 +88,10 @@ fn wide(text: &[u8]) -> Vec<u16> {
 /// msvcrt does not know the letter `x`, and would empty a file that exists. This does that letter's work, and drops it.
 #[cfg(windows)]
 fn without_exclusive(path: &[u8], mode: &CStr) -> Result<Vec<u16>> {
-    let comma = memchr::memchr(b',', mode.to_bytes()).unwrap_or(mode.count_bytes());
-    let (letters, rest) = mode.to_bytes().split_at(comma);
-    if letters.contains(&b'x') && !letters.starts_with(b"r") {
+    if has_letter(mode.to_bytes(), b'x') && !mode.to_bytes().starts_with(b"r") {
         File::create_new(os::path_of(path)).map_err(|error| Error::io(path, error))?;
     }
-    Ok(wide(&letters.iter().filter(|&&letter| letter != b'x').chain(rest).copied().collect::<Vec<_>>()))
+    Ok(wide(without_letter(mode, b'x').to_bytes()))
 }
 
 fn opened(file: *mut FILE, path: &[u8]) -> Result<*mut FILE> {
@@ -124,9 +122,15 @@ pub fn open_descriptor(path: &[u8], flags: c_int, mode: c_int) -> Result<c_int> 
 #[cfg(unix)]
 pub fn into_descriptor(file: File, flags: c_int) -> Result<c_int> {
     if flags & libc::O_CLOEXEC == 0 {
-        rustix::io::fcntl_setfd(&file, rustix::io::FdFlags::empty()).map_err(|errno| Error::io("", errno.into()))?;
+        keep_across_exec(&file)?;
     }
     Ok(std::os::fd::IntoRawFd::into_raw_fd(file))
+}
+
+/// Lets another program inherit `file`, as it would one that the C library has opened.
+#[cfg(unix)]
+pub fn keep_across_exec(file: &File) -> Result<()> {
+    rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty()).map_err(|errno| Error::io("", errno.into()))
 }
 
 /// Hands a file over to the C library, as if `open` had been given `flags`.
@@ -151,16 +155,17 @@ pub const BINARY: c_int = libc::O_BINARY;
 pub const BINARY: c_int = 0;
 
 /// `fdopen`: a stream that owns `file`. That must have been opened for what the mode asks.
-#[allow(dead_code, reason = "only some platforms and features need it")]
 pub fn from_file(file: File, letters: &CStr) -> Result<*mut FILE> {
     let mode = super::open::parse_mode(b"", letters)?;
-    let descriptor = into_descriptor(file, flags_of(mode, letters))?;
     // `x` has had its effect when the file was opened, and Windows does not take it here.
-    let mut letters = letters.to_bytes_with_nul().to_vec();
-    letters.retain(|&letter| letter != b'x');
+    let letters = &without_letter(letters, b'x');
+    if opens_wide(letters) {
+        return from_file_wide(file, letters, mode);
+    }
+    let descriptor = into_descriptor(file, flags_of(mode, letters))?;
     // SAFETY: the string is terminated. The descriptor is ours, and the stream takes it over only on success.
     unsafe {
-        let outcome = opened(libc::fdopen(descriptor, letters.as_ptr().cast()), b"");
+        let outcome = opened(libc::fdopen(descriptor, letters.as_ptr()), b"");
         if outcome.is_err() {
             libc::close(descriptor);
         }
@@ -168,10 +173,36 @@ pub fn from_file(file: File, letters: &CStr) -> Result<*mut FILE> {
     }
 }
 
+/// Whether a mode names a character set, for which glibc makes the stream a wide one at once.
+#[inline]
+pub fn opens_wide(letters: &CStr) -> bool {
+    IS_GLIBC && letters.to_bytes().windows(5).any(|part| part == b",ccs=")
+}
+
+/// `fdopen` ignores a character set, so this opens another file with the mode, and puts `file` in its place.
+fn from_file_wide(file: File, letters: &CStr, mode: Mode) -> Result<*mut FILE> {
+    let stream = open(NULL_DEVICE, letters)?;
+    // SAFETY: the stream is open until the line that closes it.
+    let lent = unsafe { CFile::new(stream) }.expect("an open stream is not null");
+    if let Err(error) = lent.replace_descriptor(file, flags_of(mode, letters)) {
+        // SAFETY: nobody else has the stream.
+        let _ = unsafe { lent.close() };
+        return Err(error);
+    }
+    Ok(stream)
+}
+
+/// Whether a mode asks for a descriptor that `exec` closes.
+#[cfg(unix)]
+#[inline]
+pub fn closes_on_exec(letters: &CStr) -> bool {
+    has_letter(letters.to_bytes(), b'e')
+}
+
 /// The flags for [`into_descriptor`] that a mode stands for.
 fn flags_of(mode: Mode, letters: &CStr) -> c_int {
     #[cfg(unix)]
-    if letters.to_bytes().contains(&b'e') {
+    if closes_on_exec(letters) {
         return libc::O_CLOEXEC;
     }
     let translation = if mode.text { 0 } else { BINARY };
@@ -347,7 +378,7 @@ impl CFile {
         unsafe { clearerr(self.as_ptr()) }
     }
 
-    /// Lets a stream that has been read as bytes be read as wide characters, as `freopen` does.
+    /// Lets a custom stream be read as bytes or as wide characters again, as `freopen` does.
     #[cfg(unix)]
     pub fn forget_orientation(self) {
         unsafe { ppf_c_forget_orientation(self.as_ptr()) }
@@ -428,12 +459,21 @@ impl CFile {
 
     /// Makes the stream read `file`, under the descriptor number that it has now.
     pub fn reopen_on(self, file: File, letters: &CStr, mode: Mode) -> Result<()> {
-        let descriptor = into_descriptor(file, flags_of(mode, letters))?;
-        let mut outcome = self.reopen(Some(NULL_DEVICE), letters);
-        if outcome.is_ok() && unsafe { libc::dup2(descriptor, ppf_c_descriptor(self.as_ptr())) } < 0 {
-            outcome = Err(Error::os(os::errno(), ""));
+        self.reopen(Some(NULL_DEVICE), letters)?;
+        self.replace_descriptor(file, flags_of(mode, letters))
+    }
+
+    /// Puts `file` under the stream's descriptor number, as if `open` had been given `flags`.
+    fn replace_descriptor(self, file: File, flags: c_int) -> Result<()> {
+        let own = self.descriptor()?;
+        let new = into_descriptor(file, flags)?;
+        let outcome = if unsafe { libc::dup2(new, own) } < 0 { Err(Error::os(os::errno(), "")) } else { Ok(()) };
+        unsafe { libc::close(new) };
+        // `dup2` does not carry this flag over.
+        #[cfg(unix)]
+        if flags & libc::O_CLOEXEC != 0 {
+            unsafe { libc::fcntl(own, libc::F_SETFD, libc::FD_CLOEXEC) };
         }
-        unsafe { libc::close(descriptor) };
         outcome
     }
 

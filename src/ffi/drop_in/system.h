@@ -23,7 +23,13 @@
 #include <ftw.h>
 #include <glob.h>
 #include <search.h>
+
+/* wchar.h gives these two the symbols of one C standard. wide.h wants each standard's, and declares them itself. */
+#define fwscanf fwscanf_of_one_standard
+#define vfwscanf vfwscanf_of_one_standard
 #include <wchar.h>
+#undef fwscanf
+#undef vfwscanf
 #endif
 
 /* readdir_r is deprecated, but programs call it. The C library's promise of pointers that are not NULL is not kept. */

@@ -7,6 +7,7 @@ use crate::os::{self, Shared};
 use crate::stdio::cfile::{self, CFile, IS_GLIBC};
 use crate::stdio::cookie::{self, Cookie};
 use crate::stdio::lock::{Exclusive, Recover};
+use crate::stdio::mode::has_letter;
 use crate::stdio::open::{self, confirm_real, parse_mode, reopen_real};
 use crate::vfs::{self, Access, Served};
 use crate::{Error, Result};
@@ -43,11 +44,13 @@ struct Content {
     reader: Served<BufReader<File>, Result<Reader>>,
     /// A copy of the member, made when its descriptor is first asked for.
     copy: Option<File>,
+    /// Whether `exec` closes that descriptor, as the mode's letter `e` asks.
+    closes_on_exec: bool,
 }
 
 impl Content {
-    fn new(path: &[u8], reader: Served<BufReader<File>, Result<Reader>>) -> Self {
-        Self { path: SmallVec::from_slice(path), reader, copy: None }
+    fn new(path: &[u8], letters: &CStr, reader: Served<BufReader<File>, Result<Reader>>) -> Self {
+        Self { path: SmallVec::from_slice(path), reader, copy: None, closes_on_exec: cfile::closes_on_exec(letters) }
     }
 
     fn lend(&mut self, most: usize) -> Result<*const [u8]> {
@@ -93,6 +96,9 @@ impl Content {
             None => reader.with_buffer_set_aside(|reader| vfs::nameless_copy(reader, &self.path))?,
         };
         copy.seek(SeekFrom::Start(reader.position())).about("")?;
+        if !self.closes_on_exec {
+            cfile::keep_across_exec(&copy)?;
+        }
         Ok(copy)
     }
 
@@ -139,6 +145,7 @@ impl Bridge {
     fn restart(&self, file: CFile, content: Option<Content>) -> Result<()> {
         // SAFETY: the stream is open and locked.
         unsafe { cookie::forget(file.as_ptr(), 0) };
+        file.forget_orientation();
         if let Some(content) = content {
             drop(self.with(|old| Ok(mem::replace(old, content)))?);
         }
@@ -170,9 +177,13 @@ impl Drop for Bridge {
 
 /// A stream that reads the member at `path`, for the caller to `fclose`.
 pub fn open(path: &[u8], reader: Result<Reader>, letters: &CStr) -> Result<*mut FILE> {
-    let largest_peeked = if letters.to_bytes().contains(&b'b') { LARGEST_PEEKED_BINARY } else { LARGEST_PEEKED_TEXT };
+    if cfile::opens_wide(letters) && reader.is_ok() {
+        return super::open_copy(path, reader, letters);
+    }
+    let largest_peeked = if has_letter(letters.to_bytes(), b'b') { LARGEST_PEEKED_BINARY } else { LARGEST_PEEKED_TEXT };
     let may_peek = reader.as_ref().is_ok_and(|reader| reader.size() <= largest_peeked);
-    let bridge = Bridge { key: Cell::new(None), content: Exclusive::new(Content::new(path, Served::Packed(reader))) };
+    let content = Content::new(path, letters, Served::Packed(reader));
+    let bridge = Bridge { key: Cell::new(None), content: Exclusive::new(content) };
     let (file, bridge) = cookie::open_wide(bridge, may_peek).map_err(|error| error.or_of(path))?;
     if !IS_GLIBC {
         // SAFETY: the bridge lives until the stream is closed, and nobody else has that yet.
@@ -199,7 +210,7 @@ pub fn reopen(path: Option<&[u8]>, letters: &CStr, file: CFile) -> Result<*mut F
     let _locked = if is_bridge || CFile::OUTLIVES_FAILED_REOPEN { Some(file.hold()) } else { None };
     match (Bridge::of(file), path) {
         (Some(bridge), Some(path)) => return reopen_bridge(bridge, path, letters, file),
-        (Some(bridge), None) if parse_mode(b"", letters)?.access == Access::Read => bridge.restart(file, None)?,
+        (Some(bridge), None) if parse_mode(b"", letters)?.access == Access::Read => change_mode(bridge, letters, file)?,
         (Some(_), None) => return Err(open::read_only()),
         (None, Some(path)) => reopen_real(path, letters, file)?,
         (None, None) => file.reopen(None, letters)?,
@@ -207,8 +218,26 @@ pub fn reopen(path: Option<&[u8]>, letters: &CStr, file: CFile) -> Result<*mut F
     Ok(file.as_ptr())
 }
 
+/// `freopen` without a path, for a mode that only reads.
+fn change_mode(bridge: &Bridge, letters: &CStr, file: CFile) -> Result<()> {
+    if !cfile::opens_wide(letters) {
+        return bridge.restart(file, None);
+    }
+    let mut copy = bridge.with(Content::take_copy)?;
+    copy.rewind().about("")?;
+    // SAFETY: the stream is ours and locked, and the bridge is not used after this.
+    unsafe { cookie::detach(file.as_ptr()) };
+    file.reopen_on(copy, letters, parse_mode(b"", letters)?)
+}
+
 fn reopen_bridge(bridge: &Bridge, path: &[u8], letters: &CStr, file: CFile) -> Result<*mut FILE> {
-    let closed = Content::new(path, Served::Packed(Err(open::closed())));
+    if cfile::opens_wide(letters) {
+        // SAFETY: the stream is ours and locked, and the bridge is not used after this.
+        unsafe { cookie::detach(file.as_ptr()) };
+        reopen_real(path, letters, file)?;
+        return Ok(file.as_ptr());
+    }
+    let closed = Content::new(path, letters, Served::Packed(Err(open::closed())));
     bridge.restart(file, Some(closed))?;
     let access = parse_mode(path, letters)?.access;
     let reader = match open::open_with(path, access, |path| confirm_real(path, access))? {
@@ -225,7 +254,6 @@ fn reopen_bridge(bridge: &Bridge, path: &[u8], letters: &CStr, file: CFile) -> R
         // This custom stream cannot become writable. It stays, closed, for a caller that ignores the result.
         Served::Real(real_path) => return cfile::open(&real_path, letters),
     };
-    file.forget_orientation();
-    bridge.restart(file, Some(Content::new(path, reader)))?;
+    bridge.restart(file, Some(Content::new(path, letters, reader)))?;
     Ok(file.as_ptr())
 }
