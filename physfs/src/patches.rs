@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::mount::Placed;
 use crate::name;
-use ppfile::formats::{Archive, Patch};
+use ppfile::formats::Archive;
 use ppfile::name::{Case, Query, join};
 
 /// How a mount stands to the mounts behind it.
@@ -29,28 +29,14 @@ impl Placed {
         }
     }
 
-    /// Whether `patch` was made for this mount. A directory cannot tell, and neither can every format.
-    fn is_base_of(&self, patch: &Patch) -> Option<bool> {
-        let archive = self.archive()?;
-        let identity = match archive.patch() {
-            Some(earlier) => earlier.result,
-            None => archive.identity_of_folder(&self.folder)?,
-        };
-        // `PHYSFS_setRoot` may have chosen the same folder of the patch and of its base.
-        Some(identity == patch.base || archive.identity() == Some(patch.base))
-    }
-
     fn role_over(&self, behind: &[Self]) -> Role {
         let Some(patch) = self.archive().and_then(Archive::patch) else { return Role::Plain };
-        let mut role = Role::Patch;
-        for lower in behind.iter().filter(|lower| lower.point == self.point) {
-            match lower.is_base_of(patch) {
-                Some(true) => return Role::Patch,
-                Some(false) => role = Role::PatchOverWrongBase,
-                None => {}
-            }
+        let at_same_point = behind.iter().filter(|lower| lower.point == self.point);
+        let archives = at_same_point.filter_map(|lower| Some((lower.archive()?, lower.folder.as_slice())));
+        match patch.wrong_base(&self.folder, archives) {
+            Some(_) => Role::PatchOverWrongBase,
+            None => Role::Patch,
         }
-        role
     }
 }
 

@@ -19,6 +19,7 @@ mod iso;
 mod large_stack;
 mod options;
 pub mod passwords;
+mod patch;
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
 mod prefault;
 mod reader;
@@ -45,6 +46,7 @@ mod verbatim;
 mod zip;
 
 pub use options::ReadOptions;
+pub use patch::Patch;
 pub(crate) use reader::seek_target;
 pub use reader::{Origin, Reader};
 pub use recognition::{Recognised, is_usual_suffix, is_usual_suffix_of, open, recognise};
@@ -89,17 +91,6 @@ pub enum Prefetch {
     Slot,
     /// The record that the slot points to.
     Record,
-}
-
-/// What `ppak diff` records about the archives that a patch was made from.
-#[derive(Clone, Debug)]
-pub struct Patch {
-    /// The [identity](Archive::identity) of what it must lie over.
-    pub base: [u8; 16],
-    /// The identity of what it then gives, which is the base of the next patch.
-    pub result: [u8; 16],
-    /// What to call the base in messages.
-    pub base_name: String,
 }
 
 /// An open archive.

@@ -252,20 +252,12 @@ impl Draft {
         });
         let Some(own) = archives.next().flatten() else { return Ok(()) };
         let Some(patch) = own.archive.archive.patch() else { return Ok(()) };
-        let mut wrong_base = None;
-        for lower in archives.flatten() {
-            let archive = &lower.archive.archive;
-            match archive.patch().map(|lower| lower.result).or_else(|| archive.identity_of_folder(&lower.root)) {
-                Some(identity) if identity == patch.base => return Ok(()),
-                Some(_) => wrong_base = wrong_base.or(Some(lower)),
-                None => {}
-            }
-        }
-        let Some(wrong_base) = wrong_base else { return Ok(()) };
+        let below = archives.flatten().map(|lower| (&*lower.archive.archive, &lower.root[..]));
+        let Some(wrong_base) = patch.wrong_base(&own.root, below) else { return Ok(()) };
         let cause = format!(
             "this patch lies over the wrong base: it was made for {}, and {} holds something else",
             patch.base_name,
-            Shown(wrong_base.archive.name())
+            Shown(wrong_base.source().name())
         );
         Err(Error::invalid(own.archive.name(), cause))
     }
