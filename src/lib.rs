@@ -44,7 +44,7 @@ pub mod vfs;
 
 pub use error::{Error, Result};
 #[doc(hidden)]
-pub use ffi::cipher::{ppCipher, ppf_register_cipher};
+pub use ffi::c_api;
 pub use file::File;
 pub use os::{Kind, Status, Times};
 #[cfg(feature = "private")]

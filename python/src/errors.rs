@@ -3,7 +3,7 @@
 use crate::c_api::{Handle, ppf_last_error};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_int};
 
 pyo3::import_exception!(io, UnsupportedOperation);
 
@@ -67,6 +67,6 @@ pub fn check_status(status: c_int) -> Outcome<c_int> {
 }
 
 /// Checks the result of a call that is NULL on failure.
-pub fn check_pointer(pointer: *mut c_void) -> Outcome<Handle> {
+pub fn check_pointer<T>(pointer: *mut T) -> Outcome<Handle<T>> {
     if pointer.is_null() { Err(Failure::last()) } else { Ok(Handle::new(pointer)) }
 }

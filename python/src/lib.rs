@@ -23,8 +23,7 @@ fn version() -> String {
 /// Sets how many threads one large read may decode on. It is 1 at first.
 #[pyfunction]
 fn set_threads(count: i32) {
-    // SAFETY: any count is allowed.
-    unsafe { c_api::ppf_set_threads(count) }
+    c_api::ppf_set_threads(count);
 }
 
 #[pymodule]

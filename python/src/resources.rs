@@ -1,6 +1,6 @@
 //! Resources by name. `ppfile.Resources` adds the documentation.
 
-use crate::c_api::{self, Handle, ResInfo, ResOptions};
+use crate::c_api::{self, Handle, ResInfo, ResOptions, ResSet};
 use crate::errors::{check_pointer, check_status};
 use crate::file::File;
 use crate::paths::{decode, encode_optional, pointer_or_null, with_path};
@@ -13,7 +13,7 @@ type Object<'py> = Bound<'py, PyAny>;
 /// The calls on `handle` are sound because it stays open until this is dropped, as do the strings that it gives.
 #[pyclass(frozen, module = "ppfile._native")]
 pub struct ResourceSet {
-    handle: Handle,
+    handle: Handle<ResSet>,
 }
 
 #[pymethods]

@@ -7,13 +7,13 @@ use std::mem::MaybeUninit;
 
 /// An open stream. The calls on `handle` are sound because it stays open until this is closed or dropped.
 pub struct Stream {
-    handle: Handle,
+    handle: Handle<ppFile>,
     pub is_readable: bool,
     pub is_writable: bool,
     /// Whether the last transfer was a write. stdio needs a seek between reading and writing.
     was_writing: bool,
     /// The buffer of `ppgetline`, from `malloc`.
-    line: Handle,
+    line: Handle<c_char>,
     line_capacity: usize,
 }
 
@@ -22,7 +22,7 @@ impl Stream {
     ///
     /// # Safety
     /// `handle` must be an open stream that nothing else closes.
-    pub unsafe fn new(handle: Handle, mode: &str) -> Self {
+    pub unsafe fn new(handle: Handle<ppFile>, mode: &str) -> Self {
         Self {
             handle,
             is_readable: mode.contains(['r', '+']),
@@ -93,9 +93,9 @@ impl Stream {
     /// Reads a line with its newline. It is empty at the end of the file.
     pub fn read_line(&mut self) -> Outcome<&[u8]> {
         self.start_reading()?;
-        let mut line = self.line.get().cast::<c_char>();
+        let mut line = self.line.get();
         let length = unsafe { ppgetline(&mut line, &mut self.line_capacity, self.handle.get()) };
-        self.line = Handle::new(line.cast());
+        self.line = Handle::new(line);
         let bytes = match usize::try_from(length) {
             // SAFETY: `ppgetline` has written that many, and they last until its next call.
             Ok(length) => unsafe { std::slice::from_raw_parts(line.cast::<u8>(), length) },
@@ -169,6 +169,6 @@ impl Drop for Stream {
             unsafe { ppfclose(self.handle.get()) };
         }
         // SAFETY: the line is NULL or from `malloc`.
-        unsafe { libc::free(self.line.get()) };
+        unsafe { libc::free(self.line.get().cast()) };
     }
 }

@@ -14,7 +14,7 @@ type Object<'py> = Bound<'py, PyAny>;
 /// The calls on `handle` are sound because it is NULL, for the default tree, or lives until this is dropped.
 #[pyclass(frozen, module = "ppfile._native")]
 pub struct Tree {
-    handle: Handle,
+    handle: Handle<ppTree>,
 }
 
 fn mount_flags(behind: bool) -> u32 {
@@ -37,7 +37,7 @@ impl Tree {
 impl Tree {
     #[new]
     fn new(private: bool) -> PyResult<Self> {
-        let handle = if private { check_pointer(unsafe { ppf_tree_new() })? } else { Handle::new(null_mut()) };
+        let handle = if private { check_pointer(ppf_tree_new())? } else { Handle::new(null_mut()) };
         Ok(Self { handle })
     }
 
@@ -105,7 +105,7 @@ impl Tree {
                 name.as_ptr(),
                 block,
                 data.len(),
-                libc::free,
+                Some(libc::free),
                 pointer_or_null(&folder),
                 at.as_ptr(),
                 mount_flags(behind),

@@ -44,3 +44,22 @@ mod handle;
 /// cbindgen:ignore
 mod native;
 mod registry;
+
+/// The C calls that `ppak` and the Python package make.
+///
+/// cbindgen:ignore
+pub mod c_api {
+    pub use super::boundary::{ppf_last_error, ppf_version};
+    pub use super::cipher::*;
+    pub use super::directories::*;
+    pub use super::handle::ppFile;
+    pub use super::reading::*;
+    #[cfg(any(feature = "tads", feature = "tetragon", feature = "blorb"))]
+    pub use super::resources::sets::*;
+    pub use super::status::*;
+    pub use super::streams::*;
+    pub use super::threads::*;
+    #[cfg(feature = "private")]
+    pub use super::trees::{files::*, mounts::*, settings::*, *};
+    pub use super::writing::*;
+}

@@ -21,6 +21,7 @@ pub const PPF_ENCRYPTED: u32 = 4;
 
 /// What `ppstat` says. It has 128 bytes, laid out alike on every platform. Times are seconds since 1970.
 #[repr(C)]
+#[derive(Default)]
 pub struct ppStat {
     /// The length in bytes, once decoded.
     pub size: i64,

@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use libloading::Library;
+use ppfile::c_api::{ppCipher, ppf_register_cipher};
 use ppfile::error::Context;
-use ppfile::{Error, Result, os, ppCipher, ppf_register_cipher};
+use ppfile::{Error, Result, os};
 use std::ptr::null;
 
 /// `const ppCipher *ppak_cipher(const void *key, size_t length)`

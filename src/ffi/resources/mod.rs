@@ -6,7 +6,7 @@
 //! from such a set.
 
 // The header declares things in this order, which blank lines keep rustfmt from sorting.
-mod sets;
+pub(super) mod sets;
 
 #[cfg(any(feature = "tads", feature = "blorb"))]
 mod games;

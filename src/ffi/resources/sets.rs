@@ -19,6 +19,7 @@ pub struct ResSet {
 
 /// How to open a set. Start from all zeros, which are the defaults.
 #[repr(C)]
+#[derive(Default)]
 pub struct ResOptions {
     /// TADS: where the numbered resource files are (`-respath`), instead of the game's directory.
     pub resource_dir: *const c_char,
@@ -80,6 +81,7 @@ pub const RES_MEDIA_GLULX: c_int = 16;
 
 /// Where a resource is.
 #[repr(C)]
+#[derive(Default)]
 pub struct ResInfo {
     /// Where it starts in the container; 0 in a package.
     pub offset: i64,

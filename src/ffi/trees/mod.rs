@@ -1,10 +1,10 @@
 //! Private trees. Each export checks its pointers and calls [`Tree`].
 
 // The header declares things in this order, which blank lines keep rustfmt from sorting.
-mod mounts;
+pub(super) mod mounts;
 
-mod files;
-mod settings;
+pub(super) mod files;
+pub(super) mod settings;
 
 mod formats;
 
