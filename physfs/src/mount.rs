@@ -5,11 +5,12 @@ use crate::error::{Code, Result};
 use crate::layer::Layer;
 use crate::patches::{self, Role};
 use crate::{name, state};
+use once_cell::race::OnceBox;
 use ppfile::name::{join, split_first};
 use std::borrow::Cow;
 use std::ffi::{CStr, CString};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 /// A layer, with the archiver that opened it if it is an archive.
 pub struct Content {
@@ -21,13 +22,13 @@ pub struct Mount {
     pub name: CString,
     pub content: Content,
     /// What the program handed over: memory, a file or a `PHYSFS_Io`. It is last, so that it outlives the content.
-    owned: OnceLock<Box<dyn Send + Sync>>,
+    owned: OnceBox<Box<dyn Send + Sync>>,
     open_files: AtomicUsize,
 }
 
 impl Mount {
     pub fn new(name: &CStr, content: Content) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), content, owned: OnceLock::new(), open_files: AtomicUsize::new(0) })
+        Arc::new(Self { name: name.into(), content, owned: OnceBox::new(), open_files: AtomicUsize::new(0) })
     }
 
     pub fn layer(&self) -> &dyn Layer {
@@ -36,7 +37,7 @@ impl Mount {
 
     /// Drops `owned` when the mount goes.
     pub fn keep(&self, owned: impl Send + Sync + 'static) {
-        self.owned.get_or_init(|| Box::new(owned));
+        self.owned.get_or_init(|| Box::new(Box::new(owned)));
     }
 
     pub fn check_unused(&self) -> Result<()> {

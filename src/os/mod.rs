@@ -28,6 +28,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 /// Nanoseconds in a second.
 pub const SECOND: i64 = 1_000_000_000;
 
+/// How many symbolic links one path may lead through. Linux has the same limit.
+pub const MOST_LINKS: usize = 40;
+
 /// What a name in a directory is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

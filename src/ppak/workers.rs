@@ -3,8 +3,8 @@
 use parking_lot::Mutex;
 use ppfile::formats::{Archive, Entry};
 use ppfile::os::Kind;
-use ppfile::{Error, Result};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use ppfile::{Error, Result, threads};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 
 /// A thread takes this many files, or bytes, at a time.
 const BATCH_FILES: usize = 64;
@@ -23,7 +23,7 @@ type Batch = Vec<(Vec<u8>, Entry)>;
 /// Gives the number of files, and each path that failed with its error, in order of the paths.
 pub fn each_file(
     archive: &dyn Archive,
-    enter: impl FnMut(&[u8], &Entry) -> Result<()>,
+    enter: impl FnMut(&[u8], &Entry) -> Result<()> + Send,
     work: impl Fn(&[u8], &Entry) -> Result<()> + Sync,
 ) -> Result<(u64, Failures)> {
     let failures = Mutex::new(Failures::new());
@@ -45,15 +45,19 @@ pub fn each_file(
     } else {
         let (sender, receiver) = sync_channel(QUEUED_BATCHES);
         let receiver = Mutex::new(receiver);
-        std::thread::scope(|scope| {
-            for _ in 0..ppfile::threads::all_cores().min(MAX_THREADS) {
-                scope.spawn(|| drain(&receiver, work_on));
+        let walker = Mutex::new(Some((enter, sender)));
+        let file_count = Mutex::new(Ok(0));
+        // The first thread walks, and joins the others at their work when it has done so.
+        threads::run(threads::all_cores().min(MAX_THREADS), &|| {
+            let walker = walker.lock().take();
+            if let Some((enter, sender)) = walker {
+                let mut queue = Queue { sender, work_on, batch: Batch::new(), bytes: 0 };
+                *file_count.lock() = walk(archive, enter, &failures, |path, entry| queue.push(path, entry));
+                queue.send();
             }
-            let mut queue = Queue { sender, batch: Batch::new(), bytes: 0 };
-            let file_count = walk(archive, enter, &failures, |path, entry| queue.push(path, entry));
-            queue.send();
-            file_count
-        })?
+            drain(&receiver, work_on);
+        });
+        file_count.into_inner()?
     };
 
     let mut failures = failures.into_inner();
@@ -95,13 +99,14 @@ fn drain(receiver: &Mutex<Receiver<Batch>>, work_on: impl Fn(Batch)) {
 }
 
 /// Gathers files into batches for the threads.
-struct Queue {
+struct Queue<Work> {
     sender: SyncSender<Batch>,
+    work_on: Work,
     batch: Batch,
     bytes: u64,
 }
 
-impl Queue {
+impl<Work: Fn(Batch)> Queue<Work> {
     fn push(&mut self, path: &[u8], entry: &Entry) {
         self.batch.push((path.to_vec(), *entry));
         self.bytes = self.bytes.saturating_add(entry.size);
@@ -110,8 +115,12 @@ impl Queue {
         }
     }
 
+    /// Hands the batch to another thread, or works on it here if they are all behind.
     fn send(&mut self) {
-        self.sender.send(std::mem::take(&mut self.batch)).expect("the receiver outlives the queue");
+        let sent = self.sender.try_send(std::mem::take(&mut self.batch));
+        if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = sent {
+            (self.work_on)(batch);
+        }
         self.bytes = 0;
     }
 }

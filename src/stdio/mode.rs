@@ -38,7 +38,7 @@ fn split(mode: &[u8]) -> (&[u8], &[u8]) {
 /// Whether `letter` is among a mode's letters.
 #[inline]
 pub fn has_letter(mode: &[u8], letter: u8) -> bool {
-    split(mode).0.iter().any(|&byte| byte == letter)
+    split(mode).0.contains(&letter)
 }
 
 /// The same mode, but for `letter`.

@@ -3,10 +3,10 @@
 use super::archive_cache::ArchiveCache;
 use super::disk::Disk;
 use super::freshness::Reach;
-use super::locate::MOST_LINKS;
 use super::mounts::Mounted;
 use crate::Error;
 use crate::name::Case;
+use crate::os::MOST_LINKS;
 use std::cell::Cell;
 use std::sync::Arc;
 

@@ -3,11 +3,9 @@
 use super::disk::Disk;
 use super::freshness::{Reach, Watches};
 use super::real_directory::{Location, RealDirectory, RealEntry};
+use crate::os::MOST_LINKS;
 use crate::{Error, Result, name, os};
 use std::sync::Arc;
-
-/// As many links as Linux follows in one path.
-pub const MOST_LINKS: usize = 40;
 
 impl Disk {
     /// Follows `path` from `start` through real directories and links, adding to `watches` what the answer rests on.

@@ -6,10 +6,8 @@ use super::{Catalog, ROOT};
 use crate::formats::{Entry, Visit};
 use crate::name::{self, Case, Query};
 use crate::os::Kind;
+use crate::os::MOST_LINKS;
 use crate::{Error, Result};
-
-/// How many links one path may lead through. Linux has the same limit.
-const MOST_LINKS: usize = 40;
 
 impl Catalog {
     /// Turns the file that has just been added as `item` into a link. Nothing happens if its name was refused.

@@ -19,9 +19,6 @@ use tempfile::TempPath;
 const PREFIX: &str = ".ppak-";
 const SUFFIX: &str = "-tmp";
 
-/// How many symbolic links in a row are followed, as on Linux.
-const MAX_LINKS: usize = 40;
-
 /// A temporary file that takes the place of its target on [`commit`](Self::commit), and vanishes otherwise.
 pub struct Replacement {
     file: File,
@@ -222,7 +219,7 @@ impl Replacement {
 /// The file that `path` leads to, which need not exist.
 fn follow_links(path: &[u8]) -> Vec<u8> {
     let mut target = path.to_vec();
-    for _ in 0..MAX_LINKS {
+    for _ in 0..os::MOST_LINKS {
         let Some(link) = os::read_link(&target) else { break };
         target = if os::is_absolute(&link) { link } else { [name::split_leaf(&target).0, &link].concat() };
     }
