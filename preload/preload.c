@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <spawn.h>
 #include <sys/inotify.h>
+#include <sys/single_threaded.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
@@ -54,17 +55,10 @@ extern struct slot __start_ppfile_slots[], __stop_ppfile_slots[];
 
 static int has_started;
 
-/* Whether malloc is the C library's own, which opens no files and can be used at any time. */
-static int malloc_is_plain(void) {
-    Dl_info allocator, library;
-    return dladdr((void *)malloc, &allocator) && dladdr((void *)REAL(closedir), &library) &&
-           allocator.dli_fbase == library.dli_fbase;
-}
-
 /* The merged tree is not asked by ppfile's own calls, nor by another allocator while it starts. Nor is it asked before
  * the C library has set up the environment, from which the tree takes its mounts. */
 static int is_active(void) {
-    int is_ready = __atomic_load_n(&has_started, __ATOMIC_RELAXED) || (environ && malloc_is_plain());
+    int is_ready = __atomic_load_n(&has_started, __ATOMIC_RELAXED) || (environ && ppf_internal_malloc_is_plain());
     return is_ready && !ppf_internal_is_inside();
 }
 

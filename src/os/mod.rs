@@ -7,6 +7,8 @@ pub(crate) mod notifier;
 mod output;
 pub(crate) mod placeholder;
 pub(crate) mod shared;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(crate) mod stream_list;
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod sys;

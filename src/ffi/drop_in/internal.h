@@ -56,6 +56,7 @@ struct program {
 };
 
 int ppf_internal_is_inside(void);
+int ppf_internal_malloc_is_plain(void);
 int ppf_internal_describe(int descriptor, ppStat *out);
 char *ppf_internal_packed_in_link(const char *text, size_t length);
 int ppf_internal_program(const char *path, struct program *found);

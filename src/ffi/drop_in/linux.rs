@@ -90,3 +90,10 @@ pub unsafe extern "C" fn ppf_internal_prepare_wide(file: *mut libc::FILE) -> c_i
     // SAFETY: the caller's stream. The callbacks that this reaches catch their own panics.
     unsafe { ppf_c_prepare_wide(file) }
 }
+
+/// Whether `malloc` is the C library's own, which opens no files and can be used at any time.
+#[cfg(target_env = "gnu")]
+#[unsafe(no_mangle)]
+pub extern "C" fn ppf_internal_malloc_is_plain() -> c_int {
+    crate::os::stream_list::malloc_is_plain().into()
+}
