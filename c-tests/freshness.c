@@ -1,6 +1,8 @@
 /* Nothing that is cached goes stale, and an open stream never gives a wrong byte. */
 #include "check.h"
 
+#include <utime.h>
+
 #ifdef _WIN32
 /* Wine gives no sign that an open file has been deleted, so the name is taken away first. */
 static int remove_now(const char *path) {
@@ -71,6 +73,47 @@ static void open_streams_outlast_changes(uint32_t compression) {
     }
 }
 
+#ifndef _WIN32
+enum { GRP_MEMBER_SIZE = 1 << 20 };
+
+/* A GRP has no checksums. Every one that this writes has the same size and time, as after cp -p of a reproducible build. */
+static void put_grp(const char *path, int filler) {
+    static const char header[32] = "KenSilverman\1\0\0\0BIG\0\0\0\0\0\0\0\0\0\0\0\x10";
+    static char bytes[sizeof header + GRP_MEMBER_SIZE];
+    struct utimbuf times = {1700000000, 1700000000};
+    memcpy(bytes, header, sizeof header);
+    memset(bytes + sizeof header, filler, GRP_MEMBER_SIZE);
+    put_bytes(path, bytes, sizeof bytes);
+    CHECK(utime(path, &times) == 0);
+}
+
+static int byte_at(ppFile *file, long offset) {
+    CHECK(ppfseek(file, offset, SEEK_SET) == 0);
+    return ppfgetc(file);
+}
+
+static void an_overwrite_shows_though_size_and_time_stay(void) {
+    put_grp("build.grp", 'a');
+    settle();
+    ppFile *file = ppfopen("build/BIG", "rb");
+    ppFile *moved = ppfopen("build/BIG", "rb");
+    CHECK(chmod("build.grp", 0600) == 0);
+    CHECK(byte_at(file, 0) == 'a');
+    CHECK(rename("build.grp", "elsewhere") == 0);
+    CHECK(byte_at(moved, 300000) == 'a');
+    CHECK(ppfclose(moved) == 0);
+    CHECK(ppfclose(file) == 0);
+
+    put_grp("build.grp", 'a');
+    settle();
+    file = ppfopen("build/BIG", "rb");
+    CHECK(byte_at(file, 0) == 'a');
+    put_grp("build.grp", 'b');
+    FAILS(byte_at(file, 600000), EOF, EIO);
+    CHECK(ppfclose(file) == 0);
+}
+#endif
+
 static void a_mounted_archive_is_followed(void) {
     copy("one", "mod.pak");
     CHECK(ppf_mount("mod.pak", "game") == 0);
@@ -94,6 +137,9 @@ int main(void) {
     changes_count_from_the_next_open(settle);
     open_streams_outlast_changes(PPF_PACK_STORE);
     open_streams_outlast_changes(PPF_PACK_DEFAULT);
+#ifndef _WIN32
+    an_overwrite_shows_though_size_and_time_stay();
+#endif
     a_mounted_archive_is_followed();
     return 0;
 }

@@ -103,6 +103,11 @@ impl Descriptor {
         }
     }
 
+    /// False if the file is known to have the path that it was opened by.
+    pub fn may_have_moved(&self) -> bool {
+        !self.path.as_deref().is_some_and(|path| os::status(path).is_ok_and(|status| status.id == self.id))
+    }
+
     #[cold]
     fn reopen(&self, lost: Marked) -> io::Result<Marked> {
         let gone = || io::Error::other("the program closed its descriptor, and it cannot be found again");

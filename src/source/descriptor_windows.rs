@@ -18,6 +18,11 @@ impl Descriptor {
         Self(file)
     }
 
+    /// The path is not kept, so this cannot tell.
+    pub fn may_have_moved(&self) -> bool {
+        true
+    }
+
     /// Runs `work` on the file.
     pub fn with_file<T>(&self, mut work: impl FnMut(&File) -> io::Result<T>) -> io::Result<T> {
         work(&self.0)

@@ -3,16 +3,21 @@
 use super::descriptor::{self, Descriptor};
 use super::{Bytes, Source, cut_short};
 use crate::error::Context;
-use crate::os::{self, Kind, Output, Status};
+use crate::os::{self, Kind, Output, Shared, Status};
 use crate::{Error, Result};
 use std::fs::File;
 use std::io;
+use std::time::Duration;
+
+const TIME_FOR_A_RENAME: Duration = Duration::from_millis(50);
 
 /// A regular file, held open by one close-on-exec descriptor.
 pub struct FileSource {
     descriptor: Descriptor,
     name: Vec<u8>,
     opened: Status,
+    /// Its state after the last change that left its bytes alone.
+    intact: Shared<Status>,
 }
 
 impl FileSource {
@@ -25,13 +30,23 @@ impl FileSource {
     pub fn open_as(path: &[u8], name: &[u8]) -> Result<Self> {
         let file = os::open_positional(path).about(name)?;
         let opened = regular_file_status(&file, name)?;
-        Ok(Self { descriptor: Descriptor::opened_by(path, file, &opened), name: name.to_vec(), opened })
+        Ok(Self {
+            descriptor: Descriptor::opened_by(path, file, &opened),
+            name: name.to_vec(),
+            opened,
+            intact: Shared::new(opened),
+        })
     }
 
     /// Takes over an open regular file. If the host closes the descriptor, reads fail.
     pub fn new(file: File, name: &[u8]) -> Result<Self> {
         let opened = regular_file_status(&file, name)?;
-        Ok(Self { descriptor: Descriptor::adopt(file, &opened), name: name.to_vec(), opened })
+        Ok(Self {
+            descriptor: Descriptor::adopt(file, &opened),
+            name: name.to_vec(),
+            opened,
+            intact: Shared::new(opened),
+        })
     }
 
     /// Its state when it was opened.
@@ -56,10 +71,36 @@ impl FileSource {
     }
 
     fn check_unchanged(&self, file: &File) -> io::Result<()> {
-        if self.opened.same_content(&self.status_of(file)?) {
+        let now = self.status_of(file)?;
+        if self.opened.same_state(&now) || self.only_attributes_changed(&now) {
             return Ok(());
         }
+        // A `rename` or a `chmod` that is under way shows in the change time first.
+        if self.opened.same_content(&now) {
+            std::thread::sleep(TIME_FOR_A_RENAME);
+            if self.only_attributes_changed(&self.status_of(file)?) {
+                return Ok(());
+            }
+        }
         Err(Error::damaged(&self.name, "the file was overwritten or truncated while it was open").into())
+    }
+
+    /// Whether something other than a write explains a new change time. `cp -p` can leave size and time as they were.
+    #[cold]
+    fn only_attributes_changed(&self, now: &Status) -> bool {
+        if !self.opened.same_content(now) {
+            return false;
+        }
+        let before = self.intact.read(|intact| *intact);
+        if before.times.changed == now.times.changed {
+            return true;
+        }
+        let is_explained = (before.links, before.mode, before.owner) != (now.links, now.mode, now.owner)
+            || self.descriptor.may_have_moved();
+        if is_explained {
+            self.intact.write(|intact| *intact = *now);
+        }
+        is_explained
     }
 
     /// Fills `into`, and then lets `check` look at the very descriptor that was read.
