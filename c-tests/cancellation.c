@@ -28,7 +28,7 @@ static void *work_while_cancelled(void *unused) {
     CHECK(ppfclose(file) == 0);
 
     FILE *bridged = ppf_open_stdio("data/a", "rb");
-    CHECK(fgetc(bridged) == 'f');
+    CHECK(fseek(bridged, 1, SEEK_SET) == 0);
     CHECK(fclose(bridged) == 0);
 
     CHECK(ppstat("data/a", &status) == 0);
@@ -76,6 +76,34 @@ static void *wait_for_number(void *file) {
     return NULL;
 }
 
+static void *read_for_ever(void *file) {
+    while (!ferror(file)) {
+        if (fgetc(file) == EOF) rewind(file);
+    }
+    return NULL;
+}
+
+static void reading_a_member_as_a_true_file_is_cancelled(void) {
+    pthread_t thread;
+    FILE *file = ppf_open_stdio("data/a", "rb");
+    CHECK(pthread_create(&thread, NULL, read_for_ever, file) == 0);
+    CHECK(pthread_cancel(thread) == 0);
+    expect_cancelled(thread);
+    rewind(file);
+    CHECK(fgetc(file) == 'f');
+    CHECK(fclose(file) == 0);
+}
+
+static void *wait_for_other_end(void *mode) { return fopen("pipe", mode); }
+
+/* This matters where the preload library is linked. */
+static void opening_a_pipe_is_cancelled(char *mode) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait_for_other_end, mode) == 0);
+    CHECK(pthread_cancel(thread) == 0);
+    expect_cancelled(thread);
+}
+
 static void a_wait_on_a_pipe_is_cancelled(void *(*wait)(void *)) {
     pthread_t thread;
     int writer = open("pipe", O_RDWR);
@@ -100,6 +128,9 @@ int main(void) {
     the_request_waits_until_our_calls_have_returned();
 #ifdef __GLIBC__
     CHECK(mkfifo("pipe", 0600) == 0);
+    reading_a_member_as_a_true_file_is_cancelled();
+    opening_a_pipe_is_cancelled("r");
+    opening_a_pipe_is_cancelled("w");
     a_wait_on_a_pipe_is_cancelled(wait_for_byte);
     a_wait_on_a_pipe_is_cancelled(wait_for_bytes);
     a_wait_on_a_pipe_is_cancelled(wait_for_line);

@@ -30,7 +30,8 @@ enum { ON_MUSL = 0 };
 
 #define COUNT(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
 
-enum { STEPS = 400, SEEDS = 4 };
+/* A stream that has not been read yet has states of its own, so there are also many short runs. */
+enum { STEPS = 400, SEEDS = 4, SHORT_STEPS = 6, SHORT_RUNS = 1500 };
 
 static FILE *theirs;
 static Stream *ours;
@@ -133,6 +134,8 @@ static void seek(void) {
     uint32_t kind = below(COUNT(whences));
     /* On Windows even a seek that fails clears the flags. */
     if (target < 0 && (has_pushed_back || ON_WINDOWS)) return;
+    /* glibc 2.36 can lose its place in a real file here. */
+    if (has_pushed_back && whences[kind] == SEEK_CUR && target != origins[kind]) return;
     long offset = target - origins[kind];
     AGREE(fseek(theirs, offset, whences[kind]), OURS(fseek)(ours, offset, whences[kind]));
     has_pushed_back = 0;
@@ -198,7 +201,7 @@ static void one_step(void) {
     AGREE(ferror(theirs) != 0, OURS(ferror)(ours) != 0);
 }
 
-static void run(const char *dir) {
+static void run(const char *dir, unsigned steps) {
     snprintf(our_path, sizeof our_path, "%s/file", dir);
     theirs = fopen("loose/file", "rb");
     ours = OPEN(our_path, "rb");
@@ -211,7 +214,7 @@ static void run(const char *dir) {
         static char buffer[4096];
         CHECK(OURS(setvbuf)(ours, buffer, _IOFBF, sizeof buffer) == 0);
     }
-    for (step = 0; step < STEPS; step++) one_step();
+    for (step = 0; step < steps; step++) one_step();
     AGREE(fclose(theirs), OURS(fclose)(ours));
 }
 
@@ -240,7 +243,8 @@ int main(void) {
         pack("lz4.tre", "loose", PPF_PACK_FAST);
         make_zip("zip_stored.zip", "file", "loose/file", ZIP_STORED);
         make_zip("zip_deflated.zip", "file", "loose/file", ZIP_DEFLATED);
-        for (uint32_t turn = 0; turn < COUNT(dirs) * SEEDS; turn++) run(dirs[turn / SEEDS]);
+        for (uint32_t turn = 0; turn < COUNT(dirs) * SEEDS; turn++) run(dirs[turn / SEEDS], STEPS);
+        for (uint32_t turn = 0; turn < SHORT_RUNS && file_size == 700; turn++) run("stored", SHORT_STEPS);
     }
     return 0;
 }

@@ -4,13 +4,25 @@ FILE *ppf_libc_freopen(const char *path, const char *mode, FILE *file);
 int ppf_libc_fileno(FILE *file);
 int ppf_libc_fchdir(int directory);
 
-FILE *fopen(const char *path, const char *mode) {
-    return may_ask(path) ? ppf_open_stdio(path, mode) : REAL(fopen)(path, mode);
+/* Opening a FIFO waits, and another thread can cancel that wait only if the C library is called from here. */
+static FILE *open_stream(const char *path, const char *mode, FILE *(*open_real)(const char *, const char *)) {
+    struct stat status;
+    int errno_before = errno;
+    if (!may_ask(path)) return open_real(path, mode);
+    if (__libc_single_threaded || !mode || would_mislead(AT_FDCWD, path)) return ppf_open_stdio(path, mode);
+    if (mode[0] == 'r') {
+        FILE *file = open_real(path, mode);
+        if (file || !is_absent(errno)) return file;
+    } else if (REAL(stat)(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
+        return open_real(path, mode);
+    }
+    errno = errno_before;
+    return ppf_open_stdio(path, mode);
 }
 
-FILE *fopen64(const char *path, const char *mode) {
-    return may_ask(path) ? ppf_open_stdio(path, mode) : REAL(fopen64)(path, mode);
-}
+FILE *fopen(const char *path, const char *mode) { return open_stream(path, mode, REAL(fopen)); }
+
+FILE *fopen64(const char *path, const char *mode) { return open_stream(path, mode, REAL(fopen64)); }
 
 FILE *freopen(const char *path, const char *mode, FILE *file) {
     return is_active() ? ppf_libc_freopen(path, mode, file) : REAL(freopen)(path, mode, file);

@@ -1,9 +1,7 @@
 //! A member as a true `FILE *`.
 
 use super::boundary::{bytes, c_str, call};
-use crate::stdio::bridge;
-use crate::stdio::open::{open, parse_mode};
-use crate::vfs::Served;
+use crate::posix::descriptor::open_stream;
 use libc::{FILE, c_char};
 use std::ptr::null_mut;
 
@@ -15,9 +13,6 @@ pub unsafe extern "C" fn ppf_open_stdio(path: *const c_char, mode: *const c_char
     call(null_mut(), || {
         // SAFETY: the caller's strings.
         let (path, letters) = unsafe { (bytes(path)?, c_str(mode)?) };
-        match open(path, parse_mode(path, letters)?, letters)? {
-            Served::Real(file) => Ok(file),
-            Served::Packed(reader) => bridge::open(path, reader, letters),
-        }
+        open_stream(path, letters)
     })
 }

@@ -1,12 +1,13 @@
-//! `open`.
+//! `open`, and an `fopen` that gives a true `FILE *`.
 
 use super::names::Target;
 use crate::Result;
 use crate::error::Context;
 use crate::os::{self, Kind};
-use crate::stdio::cfile;
+use crate::stdio::{self, cfile};
 use crate::vfs::{self, Access, Served};
 use libc::c_int;
+use std::ffi::CStr;
 
 /// How `open` goes on.
 pub enum Opening {
@@ -42,6 +43,24 @@ pub fn open(target: Target, flags: c_int) -> Result<Opening> {
     Ok(Opening::Real(real, flags))
 }
 
+/// `fopen`, with a true `FILE *` for what is packed.
+#[inline]
+pub fn open_stream(path: &[u8], letters: &CStr) -> Result<*mut libc::FILE> {
+    match stdio::open::open(path, stdio::open::parse_mode(path, letters)?, letters)? {
+        Served::Real(file) => Ok(file),
+        Served::Packed(reader) => {
+            // Programs tell a directory by the `fstat` of its stream.
+            if reader.as_ref().is_err_and(|error| error.errno() == libc::EISDIR)
+                && let Ok(directory) = super::working_directory::canonical_directory(path)
+                && let Ok(placeholder) = open_placeholder(&directory)
+            {
+                return cfile::from_file(placeholder, letters);
+            }
+            stdio::bridge::open(path, reader, letters)
+        }
+    }
+}
+
 /// Gives `real` back if a file could be created there.
 fn parent_exists(real: &[u8]) -> Result<Vec<u8>> {
     let parent = crate::name::split_leaf(real).0;
@@ -68,6 +87,10 @@ fn open_to_read(target: Target, flags: c_int) -> Result<Opening> {
         Served::Real(real) => Ok(Opening::Real(real, flags)),
         Served::Packed(Ok(mut reader)) => {
             let copy = vfs::nameless_copy(&mut reader, path)?;
+            #[cfg(unix)]
+            if flags & libc::O_NONBLOCK != 0 {
+                rustix::io::ioctl_fionbio(&copy, true).map_err(|errno| crate::Error::io(path, errno.into()))?;
+            }
             cfile::into_descriptor(copy, flags).map(Opening::Packed)
         }
         Served::Packed(Err(error)) if error.errno() == libc::EISDIR => open_directory(path, flags),

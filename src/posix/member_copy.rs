@@ -7,6 +7,7 @@ use crate::formats::Reader;
 use crate::os::{self, Kind, SECOND, Status};
 use crate::vfs::Info;
 use rustix::fs::{MemfdFlags, Mode, OFlags, SealFlags, Timespec, Timestamps};
+use rustix::io::DupFlags;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -101,7 +102,12 @@ pub fn on_disk(reader: &mut Reader, status: Option<&Status>) -> Option<io::Resul
 fn finish(mut file: File, status: Option<&Status>) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOATIME;
     let file = match rustix::fs::open(format!("/proc/thread-self/fd/{}", file.as_raw_fd()), flags, Mode::empty()) {
-        Ok(read_only) => File::from(read_only),
+        Ok(read_only) => {
+            // The first number is kept, because `open` must give the lowest one that is free.
+            let mut lowest = file.into();
+            rustix::io::dup3(read_only, &mut lowest, DupFlags::CLOEXEC)?;
+            File::from(lowest)
+        }
         Err(_) => file.rewind().map(|()| file)?,
     };
     if let Some(status) = status {

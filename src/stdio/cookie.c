@@ -96,6 +96,8 @@ void ppf_c_lend(FILE *file, const char *bytes, size_t count) {
 
 void ppf_c_detach(FILE *file) { (void)file; }
 
+int ppf_c_give_descriptor(FILE *file) { return fileno(file); }
+
 #else
 
 /* Flags of glibc's ABI that its headers no longer name. */

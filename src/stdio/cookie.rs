@@ -1,7 +1,7 @@
 //! A read-only `FILE` whose bytes come from Rust. `cookie.c` is the other half.
 #![allow(unsafe_code)]
 
-use super::guard::guard;
+use super::guard::{guard, take_last_error};
 use super::seek_from;
 use crate::{Error, Result};
 use libc::{FILE, c_int, c_void};
@@ -73,6 +73,7 @@ unsafe extern "C" {
     /// Drops the cookie of a stream from [`open_wide`] on glibc, and leaves an ordinary stream that is closed.
     #[link_name = "ppf_c_detach"]
     pub fn detach(file: *mut FILE);
+    fn ppf_c_give_descriptor(file: *mut FILE) -> c_int;
 }
 
 fn open_with<T: Cookie>(cookie: T, open: impl FnOnce(*mut c_void) -> *mut FILE) -> Result<(*mut FILE, *const T)> {
@@ -115,4 +116,18 @@ pub fn open_wide<T: Cookie>(cookie: T, may_peek: bool) -> Result<(*mut FILE, *co
 pub unsafe fn of<T>(file: *mut FILE) -> Option<*const T> {
     // SAFETY: the caller vouches for the stream and the type.
     unsafe { ppf_c_callbacks_of(file).cast::<Callbacks<T>>().as_ref().map(|callbacks| &raw const callbacks.cookie) }
+}
+
+/// On glibc, makes a stream an ordinary one on its cookie's [real copy](Cookie::real_copy), and gives the descriptor.
+///
+/// # Safety
+/// `file` came from [`open_wide`], is locked, and still has its cookie, which is dropped on success.
+pub unsafe fn give_descriptor(file: *mut FILE) -> Result<c_int> {
+    // SAFETY: the caller vouches for the stream.
+    let descriptor = unsafe { ppf_c_give_descriptor(file) };
+    if descriptor < 0 {
+        // The cookie has left its own message.
+        return Err(take_last_error().unwrap_or_else(|| Error::os(libc::EIO, "")));
+    }
+    Ok(descriptor)
 }

@@ -10,6 +10,7 @@
 
 #include <langinfo.h>
 #include <limits.h>
+#include <pthread.h>
 #include <wchar.h>
 
 struct _IO_jump_t;
@@ -17,6 +18,7 @@ extern const struct _IO_jump_t _IO_file_jumps, _IO_wfile_jumps;
 extern FILE _IO_2_1_stderr_;
 void _IO_un_link(FILE *file);
 void _IO_link_in(FILE *file);
+void _IO_doallocbuf(FILE *file);
 void _IO_wdoallocbuf(FILE *file);
 
 enum { WIDE_STATE_WORDS = 48, ROOM_FOR_LOCK = 64, NO_DESCRIPTOR_OF_COOKIE = -2 };
@@ -25,6 +27,8 @@ enum { WIDE_STATE_WORDS = 48, ROOM_FOR_LOCK = 64, NO_DESCRIPTOR_OF_COOKIE = -2 }
 struct extension {
     const void *wide_state[WIDE_STATE_WORDS];
     struct callbacks *cookie;
+    /* From malloc, or NULL: see give_freeable_buffer. */
+    char *freeable_buffer;
     int table_index;
     int may_peek;
 };
@@ -59,26 +63,57 @@ static void drop_buffer(FILE *file) {
     file->_flags &= ~USER_BUFFER;
 }
 
-/* Drops the cookie, and makes the stream an ordinary one on `descriptor`. Nothing may be left in its buffer. */
+/* A seek points the stream at its buffer. After an unbound ungetwc and a read, glibc takes that pointer for its own
+ * memory, and frees it at the next seek or close. So a stream that may yet be read wide gets a buffer from malloc. */
+static void give_freeable_buffer(FILE *file) {
+    struct extension *extension = extension_of(file);
+    if (file->_IO_buf_base != file->_shortbuf || file->_IO_read_ptr < file->_IO_read_end) return;
+    if (!extension->freeable_buffer) extension->freeable_buffer = malloc(1);
+    if (!extension->freeable_buffer) return;
+    file->_IO_buf_base = extension->freeable_buffer;
+    file->_IO_buf_end = extension->freeable_buffer + 1;
+}
+
+/* Drops the cookie, and that buffer unless glibc has freed it. */
+static int close_cookie(void *context) {
+    struct callbacks *cookie = context;
+    FILE *file = cookie->file;
+    char *buffer = extension_of(file)->freeable_buffer;
+    int has_been_pushed_onto = file->_IO_read_base && file->_IO_read_base != buffer && file->_IO_read_base != file->_shortbuf;
+    int glibc_has_freed_it = file->_mode > 0 && has_been_pushed_onto && !file->_IO_save_base;
+    if (!glibc_has_freed_it) free(buffer);
+    return cookie->close(cookie);
+}
+
+/* Gives a stream the buffers that glibc's own would have by now. It relies on that, in ftell and in wide seeks. */
+static void give_usual_buffers(FILE *file) {
+    int is_untouched = file->_mode == 0 && file->_IO_buf_base == file->_shortbuf && !file->_IO_read_base;
+    if (file->_IO_buf_end - file->_IO_buf_base == 1) drop_buffer(file);
+    if (file->_mode > 0) {
+        /* glibc can loop for ever in a seek of a wide stream that has no buffer. */
+        file->_flags &= ~UNBUFFERED;
+        _IO_wdoallocbuf(file);
+    }
+    if (!is_untouched) _IO_doallocbuf(file);
+}
+
+/* Drops the cookie, and makes the stream an ordinary one on `descriptor`. Only bytes that were pushed back stay. */
 static void become_ordinary(FILE *file, int descriptor) {
     struct extension *extension = extension_of(file);
-    struct callbacks *cookie = extension->cookie;
+    close_cookie(extension->cookie);
     extension->wide_state[extension->table_index] = &_IO_wfile_jumps;
     *table_of(file) = file->_mode > 0 ? &_IO_wfile_jumps : &_IO_file_jumps;
     file->_fileno = descriptor;
     file->_offset = -1;
-    /* Nobody else reads the copy, and glibc can loop for ever in a seek of a wide stream that has no buffer. */
-    file->_flags &= ~UNBUFFERED;
-    if (file->_IO_buf_base == file->_shortbuf) drop_buffer(file);
-    if (file->_mode > 0) {
-        /* An unbound ungetwc leaves a pointer here that must not be freed. */
-        file->_IO_save_base = NULL;
-        /* This allocates the buffers for bytes and for wide characters, which glibc expects to come together. */
-        _IO_wdoallocbuf(file);
-        if (!file->_IO_buf_base) give_smallest_buffer(file);
+    give_usual_buffers(file);
+    /* An unbound ungetwc leaves a pointer here that must not be freed. */
+    if (file->_mode > 0) file->_IO_save_base = NULL;
+    if (file->_mode <= 0 && (file->_flags & IN_BACKUP)) {
+        file->_IO_save_base = file->_IO_save_end = file->_IO_buf_base;
+    } else {
+        ppf_c_lend(file, file->_IO_buf_base, 0);
     }
-    ppf_c_lend(file, file->_IO_buf_base, 0);
-    cookie->close(cookie);
+    file->_IO_write_base = file->_IO_write_ptr = file->_IO_write_end = file->_IO_buf_base;
 }
 
 void ppf_c_detach(FILE *file) {
@@ -92,6 +127,16 @@ static int become_real_copy(struct callbacks *cookie) {
     return descriptor;
 }
 
+/* The stream and its descriptor then share a position, as a real file's do. */
+int ppf_c_give_descriptor(FILE *file) {
+    struct callbacks *cookie = ppf_c_callbacks_of(file);
+    int has_pushed_back = file->_flags & IN_BACKUP;
+    off_t unread = has_pushed_back ? file->_IO_save_end - file->_IO_save_base : file->_IO_read_end - file->_IO_read_ptr;
+    int descriptor = become_real_copy(cookie);
+    if (descriptor >= 0 && unread > 0) lseek(descriptor, -unread, SEEK_CUR);
+    return descriptor;
+}
+
 /* A bound wide call makes this call first, so that it can carry any character. */
 int ppf_c_prepare_wide(FILE *file) {
     struct callbacks *cookie;
@@ -99,7 +144,7 @@ int ppf_c_prepare_wide(FILE *file) {
     if (!ppf_c_callbacks_of(file)) return 0;
     flockfile(file);
     cookie = ppf_c_callbacks_of(file);
-    if (cookie && file->_mode >= 0 && become_real_copy(cookie) < 0) {
+    if (cookie && fwide(file, 1) > 0 && become_real_copy(cookie) < 0) {
         file->_flags |= _IO_ERR_SEEN;
         result = -1;
     }
@@ -156,17 +201,9 @@ static void peek_at_first_character(struct callbacks *cookie) {
 
 static ssize_t read_narrow_or_wide(void *context, char *into, size_t size) {
     struct callbacks *cookie = context;
+    /* Reading a real file is a cancellation point. */
+    pthread_testcancel();
     return cookie->file->_mode > 0 ? read_first_character(cookie) : lend_bytes(cookie, into, size);
-}
-
-/* Whether anything has been pushed back onto a stream that has not been read as bytes. */
-static int has_pushed_back(FILE *file) { return (file->_flags & IN_BACKUP) || file->_IO_read_ptr < file->_IO_read_end; }
-
-/* A seek points the stream at its buffer. If ungetwc came next, glibc would take that for memory that it must free. */
-static void point_at_no_buffer(FILE *file) {
-    drop_buffer(file);
-    ppf_c_lend(file, NULL, 0);
-    file->_IO_write_base = file->_IO_write_ptr = file->_IO_write_end = NULL;
 }
 
 static int seek_narrow_or_wide(void *context, off_t *offset, int whence) {
@@ -174,16 +211,10 @@ static int seek_narrow_or_wide(void *context, off_t *offset, int whence) {
     FILE *file = cookie->file;
     int may_be_tell = whence == SEEK_CUR && *offset == 0;
     if (seek_cookie(cookie, offset, whence) < 0) return -1;
-    if (may_be_tell) {
-        /* glibc overlooks bytes that were pushed back while a stream has no buffer. */
-        if (!file->_IO_buf_base) *offset -= file->_IO_read_end - file->_IO_read_ptr;
-        if (file->_mode >= 0 && !has_pushed_back(file)) point_at_no_buffer(file);
-        return 0;
-    }
     if (file->_mode < 0) return 0;
-    if (file->_mode > 0) return become_real_copy(cookie) < 0 ? -1 : 0;
-    peek_at_first_character(cookie);
-    if (ppf_c_callbacks_of(file)) drop_buffer(file);
+    if (file->_mode > 0 && !may_be_tell) return become_real_copy(cookie) < 0 ? -1 : 0;
+    give_freeable_buffer(file);
+    if (!may_be_tell) peek_at_first_character(cookie);
     return 0;
 }
 
@@ -207,7 +238,7 @@ static FILE *extend(FILE *file) {
 }
 
 FILE *ppf_c_open_wide_cookie(struct callbacks *cookie, int may_peek) {
-    cookie_io_functions_t functions = {read_narrow_or_wide, NULL, seek_narrow_or_wide, cookie->close};
+    cookie_io_functions_t functions = {read_narrow_or_wide, NULL, seek_narrow_or_wide, close_cookie};
     int table_index = wide_table_index();
     struct extension *extension;
     FILE *file = fopencookie(cookie, "r", functions);
@@ -217,6 +248,7 @@ FILE *ppf_c_open_wide_cookie(struct callbacks *cookie, int may_peek) {
     extension = extension_of(file);
     memset(extension->wide_state, 0, sizeof extension->wide_state);
     extension->wide_state[table_index] = *table_of(file);
+    extension->freeable_buffer = NULL;
     extension->table_index = table_index;
     extension->cookie = cookie;
     extension->may_peek = may_peek;

@@ -17,7 +17,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, Read, Seek, SeekFrom};
 use std::mem;
 use std::os::fd::AsRawFd;
 
@@ -27,6 +27,7 @@ const LARGEST_PEEKED_TEXT: u64 = 16 << 20;
 
 /// The C library does not tell us how much its caller wants. This is what it would read from a real file.
 const USUAL_READ: usize = 4096;
+const LARGEST_REAL_READ: usize = 32 << 10;
 
 /// The address of each stream's bridge, by the address of the stream. On glibc the stream itself has room for that.
 static BRIDGES: Shared<BTreeMap<usize, usize>> = Shared::new(BTreeMap::new());
@@ -40,25 +41,26 @@ struct Bridge {
 
 struct Content {
     path: SmallVec<[u8; 128]>,
-    /// It is a real file only after `freopen`, where a custom stream cannot become an ordinary one.
-    reader: Served<BufReader<File>, Result<Reader>>,
-    /// A copy of the member, made when its descriptor is first asked for.
-    copy: Option<File>,
-    /// Whether `exec` closes that descriptor, as the mode's letter `e` asks.
+    /// It is a real file after `fileno` or `freopen`, where a custom stream cannot become an ordinary one.
+    reader: Served<File, Result<Reader>>,
+    /// The bytes that were last read from that real file.
+    lent: Vec<u8>,
+    /// Whether `exec` closes the stream's descriptor, as the mode's letter `e` asks.
     closes_on_exec: bool,
 }
 
 impl Content {
-    fn new(path: &[u8], letters: &CStr, reader: Served<BufReader<File>, Result<Reader>>) -> Self {
-        Self { path: SmallVec::from_slice(path), reader, copy: None, closes_on_exec: cfile::closes_on_exec(letters) }
+    fn new(path: &[u8], letters: &CStr, reader: Served<File, Result<Reader>>) -> Self {
+        let closes_on_exec = cfile::closes_on_exec(letters);
+        Self { path: SmallVec::from_slice(path), reader, lent: Vec::new(), closes_on_exec }
     }
 
     fn lend(&mut self, most: usize) -> Result<*const [u8]> {
         match &mut self.reader {
             Served::Real(file) => {
-                let bytes: *const [u8] = file.fill_buf().about("")?;
-                file.consume(bytes.len().min(most));
-                Ok(bytes)
+                self.lent.resize(most.min(LARGEST_REAL_READ), 0);
+                let len = file.read(&mut self.lent).about("")?;
+                Ok(&self.lent[..len])
             }
             Served::Packed(Ok(reader)) => {
                 let bytes: *const [u8] = reader.fill_for(USUAL_READ)?;
@@ -70,31 +72,21 @@ impl Content {
     }
 
     fn seek(&mut self, to: SeekFrom) -> Result<u64> {
-        let reached = match &mut self.reader {
-            Served::Real(file) => file.seek(to).about("")?,
-            Served::Packed(Ok(reader)) => reader.seek(to).about("")?,
-            Served::Packed(Err(_)) => 0,
-        };
-        // As with a real file, seeking the stream moves its descriptor. Only asking where it stands does not.
-        if let Some(copy) = &mut self.copy
-            && to != SeekFrom::Current(0)
-        {
-            copy.seek(SeekFrom::Start(reached)).about("")?;
+        match &mut self.reader {
+            Served::Real(file) => file.seek(to).about(""),
+            Served::Packed(Ok(reader)) => reader.seek(to).about(""),
+            Served::Packed(Err(_)) => Ok(0),
         }
-        Ok(reached)
     }
 
-    /// Takes the copy, or makes one. It stands where the reader does.
-    fn take_copy(&mut self) -> Result<File> {
+    /// Makes a copy that stands where the reader does.
+    fn copy(&mut self) -> Result<File> {
         let reader = match &mut self.reader {
-            Served::Real(file) => return file.get_ref().try_clone().about(""),
+            Served::Real(file) => return file.try_clone().about(""),
             Served::Packed(reader) => reader.as_mut().map_err(|error| error.clone())?,
         };
-        let mut copy = match self.copy.take() {
-            Some(copy) => copy,
-            // The C library may still be reading the buffer in place.
-            None => reader.with_buffer_set_aside(|reader| vfs::nameless_copy(reader, &self.path))?,
-        };
+        // The C library may still be reading the buffer in place.
+        let mut copy = reader.with_buffer_set_aside(|reader| vfs::nameless_copy(reader, &self.path))?;
         copy.seek(SeekFrom::Start(reader.position())).about("")?;
         if !self.closes_on_exec {
             cfile::keep_across_exec(&copy)?;
@@ -102,15 +94,15 @@ impl Content {
         Ok(copy)
     }
 
+    /// The stream reads from this descriptor from now on, so that the two share a position.
     fn descriptor(&mut self) -> Result<c_int> {
-        match (&self.reader, &self.copy) {
-            (Served::Real(file), _) => Ok(file.get_ref().as_raw_fd()),
-            (_, Some(copy)) => Ok(copy.as_raw_fd()),
-            (_, None) => {
-                let copy = self.take_copy()?;
-                Ok(self.copy.insert(copy).as_raw_fd())
-            }
+        if let Served::Real(file) = &self.reader {
+            return Ok(file.as_raw_fd());
         }
+        let copy = self.copy()?;
+        let descriptor = copy.as_raw_fd();
+        self.reader = Served::Real(copy);
+        Ok(descriptor)
     }
 }
 
@@ -163,7 +155,7 @@ impl Cookie for Bridge {
     }
 
     fn real_copy(&self) -> Result<File> {
-        self.with(Content::take_copy)
+        self.with(Content::copy)
     }
 }
 
@@ -193,14 +185,19 @@ pub fn open(path: &[u8], reader: Result<Reader>, letters: &CStr) -> Result<*mut 
     Ok(file)
 }
 
-/// `fileno`, for any stream. A member's descriptor belongs to the stream.
+/// `fileno`, for any stream. A member's descriptor belongs to the stream, which reads from it from then on.
 pub fn descriptor(file: CFile) -> Result<c_int> {
     // `fileno` takes no lock, so it must not wait for an ordinary stream that another thread is reading.
     if Bridge::of(file).is_none() {
         return file.descriptor();
     }
     let _locked = file.hold();
-    Bridge::of(file).map_or_else(|| file.descriptor(), |bridge| bridge.with(Content::descriptor))
+    match Bridge::of(file) {
+        None => file.descriptor(),
+        // SAFETY: the stream is ours and locked, and the bridge is not used after this.
+        Some(_) if IS_GLIBC => unsafe { cookie::give_descriptor(file.as_ptr()) },
+        Some(bridge) => bridge.with(Content::descriptor),
+    }
 }
 
 /// `freopen`, for any stream. The C library's own cannot be given a custom one.
@@ -223,7 +220,7 @@ fn change_mode(bridge: &Bridge, letters: &CStr, file: CFile) -> Result<()> {
     if !cfile::opens_wide(letters) {
         return bridge.restart(file, None);
     }
-    let mut copy = bridge.with(Content::take_copy)?;
+    let mut copy = bridge.with(Content::copy)?;
     copy.rewind().about("")?;
     // SAFETY: the stream is ours and locked, and the bridge is not used after this.
     unsafe { cookie::detach(file.as_ptr()) };
@@ -249,7 +246,7 @@ fn reopen_bridge(bridge: &Bridge, path: &[u8], letters: &CStr, file: CFile) -> R
             return Ok(file.as_ptr());
         }
         Served::Real(real_path) if access == Access::Read => {
-            Served::Real(BufReader::new(File::open(os::path_of(&real_path)).about(path)?))
+            Served::Real(File::open(os::path_of(&real_path)).about(path)?)
         }
         // This custom stream cannot become writable. It stays, closed, for a caller that ignores the result.
         Served::Real(real_path) => return cfile::open(&real_path, letters),
