@@ -245,3 +245,11 @@ pub fn name_nameless_file(file: &File, name: &Path) -> io::Result<()> {
     let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
     std::os::unix::fs::symlink(format!("/proc/{}/fd/{descriptor}", std::process::id()), name)
 }
+
+/// Fails with `EFBIG` if writing a file of this size would raise `SIGXFSZ`.
+pub fn check_size_limit(size: u64) -> io::Result<()> {
+    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
+        Some(limit) if size > limit => Err(io::Error::from_raw_os_error(libc::EFBIG)),
+        _ => Ok(()),
+    }
+}

@@ -237,3 +237,8 @@ pub fn nameless_file(fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Resu
         }
     }
 }
+
+/// Windows sets a process no limit on the size of its files.
+pub fn check_size_limit(_size: u64) -> io::Result<()> {
+    Ok(())
+}

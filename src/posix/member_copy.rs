@@ -62,17 +62,9 @@ impl<'a> Label<'a> {
     }
 }
 
-/// Refuses a copy that would raise `SIGXFSZ`.
-fn check_size_limit(reader: &Reader) -> io::Result<()> {
-    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
-        Some(limit) if reader.size() > limit => Err(io::Error::from_raw_os_error(libc::EFBIG)),
-        _ => Ok(()),
-    }
-}
-
 /// Copies what `reader` has left into a read-only file in memory. `path` is absolute.
 pub fn in_memory(reader: &mut Reader, path: &[u8], status: Option<&Status>) -> io::Result<File> {
-    check_size_limit(reader)?;
+    os::check_size_limit(reader.size())?;
     let mut label = status.map_or_else(|| b"ppfile".into(), Label::start);
     if label.len() + path.len() <= LONGEST_LABEL {
         label.extend_from_slice(path);
@@ -93,7 +85,7 @@ pub fn on_disk(reader: &mut Reader, status: Option<&Status>) -> Option<io::Resul
     let chosen = std::env::var_os("TMPDIR").filter(|_| os::trusts_environment()).map(PathBuf::from);
     let mut places = chosen.into_iter().chain(["/var/tmp".into(), "/tmp".into()]);
     let mut file = places.find_map(|place| builder.tempfile_in(place).ok())?.into_file();
-    let copied = check_size_limit(reader).and_then(|()| reader.copy_to(&mut file));
+    let copied = os::check_size_limit(reader.size()).and_then(|()| reader.copy_to(&mut file));
     Some(copied.and_then(|()| finish(file, status)))
 }
 

@@ -54,6 +54,7 @@ fn copy_from_start(reader: &mut Reader, path: &[u8], status: Option<&Status>) ->
 fn copy_from_start(reader: &mut Reader, path: &[u8], status: Option<&Status>) -> Result<File> {
     use std::time::{Duration, UNIX_EPOCH};
     check_disk_allowed(reader, path)?;
+    os::check_size_limit(reader.size()).about(path)?;
     let copy = os::nameless_file(|file| {
         reader.copy_to(file)?;
         let Some(status) = status else { return Ok(()) };
@@ -183,6 +184,7 @@ impl RealPath {
             }
             _ => {
                 check_disk_allowed(&reader, path)?;
+                os::check_size_limit(reader.size()).about(path)?;
                 File::create_new(&target).and_then(|mut file| reader.copy_to(&mut file)).about(path)?;
                 None
             }
