@@ -49,7 +49,7 @@ pub use options::ReadOptions;
 pub use patch::Patch;
 pub(crate) use reader::seek_target;
 pub use reader::{Origin, Reader};
-pub use recognition::{Recognised, is_usual_suffix, is_usual_suffix_of, open, recognise};
+pub use recognition::{Recognised, find_tre, is_usual_suffix, is_usual_suffix_of, open, recognise};
 pub use verbatim::Verbatim;
 
 use crate::name::{self, Case, Query};

@@ -1,5 +1,6 @@
 //! The table of formats, and the rules that decide which of them a file is.
 
+use super::tre::{Tre, Volume};
 use super::{Archive, ReadOptions};
 use crate::source::Source;
 use crate::{Error, Result, name, os};
@@ -27,14 +28,16 @@ struct Format {
     /// The suffixes that such files usually have. A `#` stands for any digit.
     suffixes: &'static [&'static str],
     other_suffixes: OtherSuffixes,
+    /// Whether it is known by a header at a fixed place. Such a file may end with the bytes of its last member.
+    has_fixed_header: bool,
 }
 
 /// In the order in which they are tried.
 ///
 /// TADS and ZIP are also found from the end of a file, so they come after the formats that could hold one as their
-/// last member.
+/// last member. So is a `.tre`, but it comes first for the sake of speed, and [`find_tre`] rules those formats out.
 const FORMATS: &[Format] = &[
-    Format::new("tre", super::tre::recognise, &["tre"]).under_other_suffixes(OtherSuffixes::Always),
+    Format::new("tre", recognise_tre, &["tre"]).under_other_suffixes(OtherSuffixes::Always).without_fixed_header(),
     #[cfg(feature = "sevenz")]
     Format::new("7z", super::sevenz::recognise, &["7z", "pk7"]),
     #[cfg(feature = "blorb")]
@@ -59,13 +62,15 @@ const FORMATS: &[Format] = &[
     Format::new("slb", super::games::slb::recognise, &["slb"]),
     #[cfg(feature = "tads")]
     Format::new("tads", super::tads::recognise, &["gam", "t3", "t3r", "rs#", "3r#"])
-        .under_other_suffixes(OtherSuffixes::IfIntact),
+        .under_other_suffixes(OtherSuffixes::IfIntact)
+        .without_fixed_header(),
     #[cfg(feature = "zip")]
     Format::new("zip", super::zip::recognise, &["zip", "pk3", "pk4", "love", "pak"])
-        .under_other_suffixes(OtherSuffixes::IfIntact),
+        .under_other_suffixes(OtherSuffixes::IfIntact)
+        .without_fixed_header(),
     // A script has no signature, so only a mount opens one.
     #[cfg(feature = "script")]
-    Format::new("script", super::script::recognise, &[]),
+    Format::new("script", super::script::recognise, &[]).without_fixed_header(),
 ];
 
 impl Format {
@@ -74,11 +79,15 @@ impl Format {
         recognise: fn(&Arc<dyn Source>, &ReadOptions) -> Recognised,
         suffixes: &'static [&'static str],
     ) -> Self {
-        Self { name, recognise, suffixes, other_suffixes: OtherSuffixes::Never }
+        Self { name, recognise, suffixes, other_suffixes: OtherSuffixes::Never, has_fixed_header: true }
     }
 
     const fn under_other_suffixes(self, other_suffixes: OtherSuffixes) -> Self {
         Self { other_suffixes, ..self }
+    }
+
+    const fn without_fixed_header(self) -> Self {
+        Self { has_fixed_header: false, ..self }
     }
 
     fn has_suffix(&self, suffix: &[u8]) -> bool {
@@ -88,6 +97,36 @@ impl Format {
         };
         self.suffixes.iter().any(|usual| usual.len() == suffix.len() && usual.bytes().zip(suffix).all(matches))
     }
+}
+
+/// The `.tre` that `source` is, or that is appended to it. The last member of another archive is neither.
+pub fn find_tre(source: &Arc<dyn Source>) -> Result<Option<Volume>> {
+    let found = Volume::find(source);
+    let may_be_member = match &found {
+        Ok(None) => false,
+        Ok(Some(volume)) => volume.extent().start > 0,
+        Err(error) => is_about_content(error),
+    };
+    if may_be_member && has_other_header(source)? { Ok(None) } else { found }
+}
+
+/// Whether `source` has the header of another format, even if it cannot be read as that.
+fn has_other_header(source: &Arc<dyn Source>) -> Result<bool> {
+    for format in FORMATS.iter().filter(|format| format.has_fixed_header) {
+        match (format.recognise)(source, &ReadOptions::default()) {
+            Ok(None) => {}
+            Ok(Some(_)) => return Ok(true),
+            Err(error) if is_from_system(&error) => return Err(error),
+            // A file that is being rewritten proves nothing.
+            Err(_) => return source.confirm_unchanged().map(|()| true),
+        }
+    }
+    Ok(false)
+}
+
+fn recognise_tre(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
+    let Some(volume) = find_tre(source)? else { return Ok(None) };
+    Ok(Some(Arc::new(Tre::open(volume, &options.ciphers)?)))
 }
 
 /// Opens a file that was found on the way, if its content and its name show it to be an archive.
@@ -114,8 +153,11 @@ pub fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised 
 
 /// Whether a parser refused the bytes, as opposed to the system failing to read them.
 fn is_about_content(error: &Error) -> bool {
-    let is_from_system = error.cause() == os::describe(error.errno());
-    matches!(error.errno(), libc::EIO | libc::EINVAL | libc::ENOTSUP) && !is_from_system
+    matches!(error.errno(), libc::EIO | libc::EINVAL | libc::ENOTSUP) && !is_from_system(error)
+}
+
+fn is_from_system(error: &Error) -> bool {
+    error.cause() == os::describe(error.errno())
 }
 
 /// Opens a source that the user says is an archive. Every format is tried, whatever the name.

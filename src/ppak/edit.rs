@@ -6,11 +6,10 @@ use crate::items::{self, Item};
 use crate::output::{Output, Progress, text};
 use crate::tads;
 use ppfile::formats::tads::Bundle;
-use ppfile::formats::tre::Volume;
 use ppfile::name::{self, Case, Shown};
 use ppfile::os::Kind;
 use ppfile::source::{FileSource, Source};
-use ppfile::{Error, Result, pack, vfs};
+use ppfile::{Error, Result, formats, pack, vfs};
 use serde_json::json;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -47,7 +46,7 @@ fn format_of(archive: &[u8]) -> Result<Format> {
         Err(error) if error.errno() == libc::ENOENT => return Ok(Format::Tads),
         Err(error) => return Err(error),
     };
-    if Volume::find(&source)?.is_some() {
+    if formats::find_tre(&source)?.is_some() {
         Ok(Format::Tre)
     } else if Bundle::open(&source)?.is_some() {
         Ok(Format::Tads)

@@ -3,7 +3,7 @@
 use crate::cli::Which;
 use crate::output::{Output, date, text, warn};
 use ppfile::error::Context;
-use ppfile::formats::tre::{Tre, Volume};
+use ppfile::formats::tre::Tre;
 use ppfile::formats::{self, Archive, Reader};
 use ppfile::name::{self, Shown};
 use ppfile::os::{Kind, SECOND};
@@ -54,7 +54,7 @@ pub fn info(path: &[u8], out: &mut Output) -> Result<()> {
     add("directories", totals.directories.into());
     add("bytes", totals.bytes.into());
     let mut deletions = Vec::new();
-    if let Some(volume) = Volume::find(&source)? {
+    if let Some(volume) = formats::find_tre(&source)? {
         add("parity", volume.parity_percent().into());
         add("cipher", volume.cipher_id().into());
         add("mount", volume.mount_point()?.as_deref().map(text).into());

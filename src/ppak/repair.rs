@@ -4,7 +4,6 @@ use crate::Outcome;
 use crate::guard::{Guard, is_same_file};
 use crate::output::{Output, Progress, count};
 use crate::verify::Findings;
-use ppfile::formats::tre::Volume;
 use ppfile::name::Shown;
 use ppfile::source::{FileSource, Source};
 use ppfile::{Error, Result, formats, pack, vfs};
@@ -20,7 +19,7 @@ pub fn run(path: &[u8], salvage_to: Option<&[u8]>, guard: &Guard, out: &mut Outp
 
     let (result, line) = if findings.is_intact() {
         ("intact", "intact; nothing to do".into())
-    } else if Volume::find(&source)?.is_some() && restore(path, guard)? {
+    } else if formats::find_tre(&source)?.is_some() && restore(path, guard)? {
         ("restored", "restored exactly".into())
     } else if let Some(new) = salvage_to {
         let files = salvage(&source, new, guard)?;
@@ -42,7 +41,7 @@ fn restore(path: &[u8], guard: &Guard) -> Result<bool> {
     let out = guard.replace(path)?;
     // It is opened anew, since another writer may have replaced it while this one waited.
     let Some(source) = out.old()? else { return Ok(false) };
-    let Some(volume) = Volume::find(&source)? else { return Ok(false) };
+    let Some(volume) = formats::find_tre(&source)? else { return Ok(false) };
     let Some((restored, is_proven_by_parity)) = volume.start_repair(&out)? else { return Ok(false) };
     if !is_proven_by_parity {
         let copy: Arc<dyn Source> = Arc::new(out.source()?);

@@ -5,7 +5,6 @@ use crate::output::{Output, advise_on, count, text, warn};
 use crate::workers::{Failures, each_file};
 use parking_lot::Mutex;
 use ppfile::error::Context;
-use ppfile::formats::tre::Volume;
 use ppfile::formats::{self, Archive, Entry, Reader};
 use ppfile::name::Shown;
 use ppfile::os::Kind;
@@ -50,7 +49,7 @@ impl Findings {
 
     /// Checks every byte. With parity that needs no key.
     pub fn of(source: &Arc<dyn Source>) -> Result<Self> {
-        let audit = Volume::find(source)?.map(|volume| volume.audit()).unwrap_or_default();
+        let audit = formats::find_tre(source)?.map(|volume| volume.audit()).unwrap_or_default();
         let has_faults = !audit.faults.is_empty();
         let members = match formats::open(source, &vfs::options()) {
             Ok(archive) => {

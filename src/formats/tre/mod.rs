@@ -50,12 +50,3 @@ pub use signature::certificate_table;
 pub use volume::{Volume, healed_reads};
 #[cfg(feature = "pack")]
 pub use writer::{Content, FileContent, Settings, write};
-
-use super::{ReadOptions, Recognised};
-use crate::source::Source;
-use std::sync::Arc;
-
-pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Recognised {
-    let Some(volume) = Volume::find(source)? else { return Ok(None) };
-    Ok(Some(Arc::new(Tre::open(volume, &options.ciphers)?)))
-}

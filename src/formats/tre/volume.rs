@@ -37,6 +37,8 @@ enum Anchor {
 
 impl Volume {
     /// Finds the archive that `source` starts or ends with. A Windows program's signature may follow it.
+    ///
+    /// For a file that could be of any format, use [`find_tre`](crate::formats::find_tre).
     pub fn find(source: &Arc<dyn Source>) -> Result<Option<Self>> {
         let Some((superblock, anchor)) = find_superblock(&**source)? else { return Ok(None) };
         if ![ORDINARY_VERSION, PATCH_VERSION].contains(&superblock.version) {
