@@ -117,14 +117,19 @@ struct dirent;
 #define PPF_PACK_FORCE 1
 
 /**
- * `ppPackOptions.flags`: drops the encryption of an input that is a .tre.
+ * `ppPackOptions.flags`: drops the encryption of the input, or of the .tre that is replaced.
  */
 #define PPF_PACK_DECRYPT 2
 
 /**
- * `ppPackOptions.flags`: drops the parity of an input that is a .tre.
+ * `ppPackOptions.flags`: drops the parity of the input, or of the .tre that is replaced.
  */
 #define PPF_PACK_NO_PARITY 4
+
+/**
+ * `ppPackOptions.flags`: applies `PPF_PACK_DEFAULT` to a .tre that is packed onto itself, which otherwise keeps its own.
+ */
+#define PPF_PACK_RECOMPRESS 8
 
 /**
  * `ResInfo.layer`: a file of its own.
@@ -496,7 +501,7 @@ typedef struct ppPackOptions {
    */
   uint32_t compression;
   /**
-   * The share of parity, up to 100. With 0 there is none, unless the input is a .tre that has some.
+   * The share of parity, up to 100. With 0 there is none, unless the input or the .tre that is replaced has some.
    */
   uint32_t parity_percent;
   /**
@@ -536,7 +541,7 @@ typedef struct ppPackOptions {
    */
   void *user;
   /**
-   * Any of `PPF_PACK_FORCE`, `PPF_PACK_DECRYPT` and `PPF_PACK_NO_PARITY`.
+   * Any of `PPF_PACK_FORCE`, `PPF_PACK_DECRYPT`, `PPF_PACK_NO_PARITY` and `PPF_PACK_RECOMPRESS`.
    */
   size_t flags;
   /**
@@ -1144,6 +1149,7 @@ int ppf_set_precheck_limit(uint64_t size);
  * Packs a directory, or another archive, into the .tre `archive`, on all cores. `options` may be NULL. 0 or -1.
  *
  * A failure leaves an old `archive` as it was. One that is no .tre is refused with EEXIST.
+ * The files that `PPFILE_KEY_FILE` and `PPFILE_PASSWORD_FILE` name are neither packed nor replaced.
  */
 int ppf_pack(const char *archive, const char *input, const struct ppPackOptions *options);
 

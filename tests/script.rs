@@ -144,6 +144,34 @@ fn embedding_refuses_where_it_could_cut_code() {
 }
 
 #[test]
+fn a_scripts_own_data_is_replaced_only_by_force() {
+    let place = Place::new();
+    place.put("art/a", "a");
+    for data in [
+        "# my settings\nuser: root\nport: 8080\n",
+        "---\nuser: root\n",
+        "---\ndb.port: 8080\n",
+        "db.user: root\n",
+        "motd: |\n  Have some cake\n",
+        "---\nlogo.png: |\n  QUJD\nuser: root\n",
+    ] {
+        place.put("game.rb", format!("p YAML.load(DATA)\n__END__\n{data}"));
+        place.refuses("ppak embed game.rb art", "game.rb", &["something other than files", "--force"]);
+        place.ok("ppak embed --force game.rb art");
+    }
+}
+
+#[test]
+fn assets_that_ruby_wrote_are_replaced() {
+    let place = Place::new();
+    place.put("art/a", "a");
+    for case in table(&project("tests/data/ruby/cases.tsv")).iter().filter(|case| case[1] == "ok") {
+        place.put(&case[0], sample_script(&case[0]));
+        place.ok(&format!("ppak embed {} art", case[0]));
+    }
+}
+
+#[test]
 fn a_script_is_known_by_its_suffix_or_its_first_line() {
     let place = Place::new();
     place.put("art/a", "a");
@@ -153,6 +181,12 @@ fn a_script_is_known_by_its_suffix_or_its_first_line() {
     assert_eq!(place.members("play"), files([("a", b"a")]));
     place.put("play.py", "#!/usr/bin/env python3\n");
     place.refuses("ppak embed play.py art", "play.py", &["not a Ruby script"]);
+    place.put("README.ru", "Это документация.\n");
+    place.refuses("ppak embed README.ru art", "README.ru", &["not a Ruby script"]);
+    place.put("conf.pl", "print <DATA>;\n__END__\nuser: root\n");
+    place.refuses("ppak embed conf.pl art", "conf.pl", &["not a Ruby script"]);
+    place.put("config.ru", "run Game\n");
+    place.ok("ppak embed config.ru art");
     place.fails("ppak embed absent.rb art", &["absent.rb: No such file"]);
 
     place.ok("mkdir nothing; ppak embed play nothing");

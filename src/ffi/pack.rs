@@ -2,7 +2,7 @@
 
 use super::boundary::{bytes, owned_string, status, utf8};
 use crate::formats::tre::{Compression, cipher};
-use crate::pack::{self, Input, Observer, Options, Patterns};
+use crate::pack::{self, Input, Observer, Options, Patterns, Secrets};
 use crate::{Error, Result};
 use libc::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -18,17 +18,19 @@ pub const PPF_PACK_BEST: u32 = 3;
 
 /// `ppPackOptions.flags`: replaces a file that is no .tre. A file that could be a key is refused all the same.
 pub const PPF_PACK_FORCE: usize = 1;
-/// `ppPackOptions.flags`: drops the encryption of an input that is a .tre.
+/// `ppPackOptions.flags`: drops the encryption of the input, or of the .tre that is replaced.
 pub const PPF_PACK_DECRYPT: usize = 2;
-/// `ppPackOptions.flags`: drops the parity of an input that is a .tre.
+/// `ppPackOptions.flags`: drops the parity of the input, or of the .tre that is replaced.
 pub const PPF_PACK_NO_PARITY: usize = 4;
+/// `ppPackOptions.flags`: applies `PPF_PACK_DEFAULT` to a .tre that is packed onto itself, which otherwise keeps its own.
+pub const PPF_PACK_RECOMPRESS: usize = 8;
 
 /// How to pack. Start from all zeros, which are the defaults. Each list ends with NULL, or is NULL.
 #[repr(C)]
 pub struct ppPackOptions {
     /// One of `PPF_PACK_*`.
     pub compression: u32,
-    /// The share of parity, up to 100. With 0 there is none, unless the input is a .tre that has some.
+    /// The share of parity, up to 100. With 0 there is none, unless the input or the .tre that is replaced has some.
     pub parity_percent: u32,
     /// A registered cipher, `PPF_CIPHER_BUILTIN` for the last key that was set, or 0 for the input's, if any.
     pub cipher_id: u32,
@@ -48,7 +50,7 @@ pub struct ppPackOptions {
     pub progress: Option<unsafe extern "C" fn(user: *mut c_void, done: u64, total: u64)>,
     /// Passed to both.
     pub user: *mut c_void,
-    /// Any of `PPF_PACK_FORCE`, `PPF_PACK_DECRYPT` and `PPF_PACK_NO_PARITY`.
+    /// Any of `PPF_PACK_FORCE`, `PPF_PACK_DECRYPT`, `PPF_PACK_NO_PARITY` and `PPF_PACK_RECOMPRESS`.
     pub flags: usize,
     /// Zero; room to grow.
     pub reserved: [*mut c_void; 7],
@@ -116,7 +118,7 @@ unsafe fn convert(archive: &[u8], given: &ppPackOptions) -> Result<Options> {
         PPF_PACK_BEST => Compression::Best,
         _ => return Err(Error::invalid(archive, "compression must be one of PPF_PACK_*")),
     };
-    if given.flags & !(PPF_PACK_FORCE | PPF_PACK_DECRYPT | PPF_PACK_NO_PARITY) != 0 {
+    if given.flags & !(PPF_PACK_FORCE | PPF_PACK_DECRYPT | PPF_PACK_NO_PARITY | PPF_PACK_RECOMPRESS) != 0 {
         return Err(Error::invalid(archive, "flags has a bit that this version of ppfile does not know"));
     }
     let parity_percent = match given.parity_percent {
@@ -136,6 +138,7 @@ unsafe fn convert(archive: &[u8], given: &ppPackOptions) -> Result<Options> {
         metadata: pairs(&list(given.metadata)?)?,
         compression,
         store: given.compression == PPF_PACK_STORE,
+        recompress: given.flags & PPF_PACK_RECOMPRESS != 0,
         compress: Patterns::new(list(given.compress)?)?,
         no_compress: Patterns::new(list(given.no_compress)?)?,
         parity_percent,
@@ -143,7 +146,7 @@ unsafe fn convert(archive: &[u8], given: &ppPackOptions) -> Result<Options> {
         decrypt: given.flags & PPF_PACK_DECRYPT != 0,
         encrypt: Patterns::new(list(given.encrypt)?)?,
         exclude: Patterns::new(list(given.exclude)?)?,
-        never: Vec::new(),
+        secrets: Secrets::default(),
         force: given.flags & PPF_PACK_FORCE != 0,
     })
 }
@@ -151,6 +154,7 @@ unsafe fn convert(archive: &[u8], given: &ppPackOptions) -> Result<Options> {
 /// Packs a directory, or another archive, into the .tre `archive`, on all cores. `options` may be NULL. 0 or -1.
 ///
 /// A failure leaves an old `archive` as it was. One that is no .tre is refused with EEXIST.
+/// The files that `PPFILE_KEY_FILE` and `PPFILE_PASSWORD_FILE` name are neither packed nor replaced.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_pack(
     archive: *const c_char,

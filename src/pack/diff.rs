@@ -1,7 +1,7 @@
 //! Writing a patch: the files that differ between two trees, and the paths that are gone.
 
 use super::input::{Input, Item, file_name};
-use super::packer::{Packer, Target, is_same_file};
+use super::packer::{Packer, Target};
 use super::tree::{Digests, Tree};
 use super::{Observer, Options, Totals};
 use crate::formats::Patch;
@@ -15,7 +15,7 @@ pub fn diff(old: &Input, new: &Input, path: &[u8], options: &Options, observer: 
         if input.patch().is_some() {
             return Err(Error::invalid(input.name(), "it is a patch: merge it with its base by ppak pack first"));
         }
-        if is_same_file(input.name(), path) {
+        if input.source().is_some_and(|source| source.lies_in(path)) {
             return Err(Error::invalid(path, "the patch must go into another file than those that are compared"));
         }
     }
@@ -26,6 +26,11 @@ pub fn diff(old: &Input, new: &Input, path: &[u8], options: &Options, observer: 
     let new_side = Side { digests: new_tree.digests(&inputs)?, tree: &new_tree };
 
     let mut settings = options.settings(&inputs, &inputs[1..]).map_err(|error| error.or_of(path))?;
+    for (input, tree) in [(old, &old_tree), (new, &new_tree)] {
+        if settings.cipher.is_none() && tree.items().any(|(_, item)| item.encrypted == Some(true)) {
+            target.allow_plain(&format!("{} is encrypted", name::Shown(input.name())))?;
+        }
+    }
     let result = new.identity().unwrap_or(new_side.digests.identity);
     settings.identity = Some(result);
     settings.patch =

@@ -99,10 +99,7 @@ fn add(tree: &mut Tree, path: &[u8], mut item: Item) -> std::result::Result<(), 
         Some(old) if old.is_dir && item.is_dir => return Ok(()),
         Some(old) if old.is_dir => return Err((path.to_vec(), libc::EISDIR)),
         Some(_) if item.is_dir => return Err((path.to_vec(), libc::ENOTDIR)),
-        Some(old) => {
-            item.compressed = old.compressed;
-            item.encrypted = old.encrypted;
-        }
+        Some(old) => item.encrypted = old.encrypted,
         None => {}
     }
     tree.insert(path, item);

@@ -110,14 +110,11 @@ impl Input {
 
     pub(super) fn of_archive(source: &Arc<dyn Source>, is_salvaged: bool) -> Result<Self> {
         let options = vfs::options();
-        let tre = match Volume::find(source)? {
-            Some(volume) => Some(Arc::new(Tre::open(volume, &options.ciphers)?)),
-            None => None,
-        };
-        let archive: Arc<dyn Archive> = match &tre {
-            Some(tre) => tre.clone(),
-            None => formats::open(source, &options)?,
-        };
+        let archive = formats::open(source, &options)?;
+        let volume = if archive.format() == "tre" { Volume::find(source)? } else { None };
+        let tre = volume.map(|volume| Tre::open(volume, &options.ciphers)).transpose()?.map(Arc::new);
+        // Blocks are copied through `tre`, so reading shares its index.
+        let archive = tre.clone().map_or(archive, |tre| tre);
         let name = source.name().to_vec();
         let root = match name::stem_and_suffix(&file_name(&name)) {
             Some((stem, _)) => archive.wrapping_folder(stem, Case::Exact)?.unwrap_or_default(),
@@ -136,6 +133,11 @@ impl Input {
             Place::Archive(input) => Some(input),
             Place::Real { .. } => None,
         }
+    }
+
+    /// The bytes of the archive, if it is one.
+    pub(super) fn source(&self) -> Option<&dyn Source> {
+        Some(self.archive()?.archive.source())
     }
 
     pub(super) fn tre(&self) -> Option<&Tre> {
@@ -248,7 +250,10 @@ impl ArchiveInput {
         if let Some(tre) = &self.tre {
             item.compressed = Some(entry.compressed);
             item.encrypted = tre.cipher().map(|_| entry.encrypted);
-        } else if entry.encrypted {
+        }
+        // An archive that lies in an encrypted one is protected by that.
+        let is_protected_from_outside = !item.is_dir && self.archive.source().is_secret();
+        if entry.encrypted || is_protected_from_outside {
             item.encrypted = Some(true);
         }
         Ok(item)

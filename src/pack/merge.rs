@@ -30,7 +30,8 @@ pub fn pack(path: &[u8], inputs: &[Input], options: &Options, observer: &dyn Obs
     }
 
     let filter = target.filter();
-    let mut packer = Packer::new(target, settings, None)?;
+    let rewritten = inputs.iter().find(|input| is_same_file(input.name(), path));
+    let mut packer = Packer::new(target, settings, rewritten.and_then(Input::tre))?;
     add_inputs(&mut packer, inputs, &filter)?;
     packer.write(inputs)
 }

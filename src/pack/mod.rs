@@ -10,6 +10,7 @@ mod merge;
 mod options;
 mod packer;
 mod patterns;
+mod secrets;
 mod tree;
 mod walk;
 
@@ -20,6 +21,7 @@ pub use input::Input;
 pub use merge::{pack, salvage};
 pub use options::{Options, source_date_epoch};
 pub use patterns::Patterns;
+pub use secrets::Secrets;
 pub use walk::walk;
 
 use crate::Error;

@@ -1,6 +1,6 @@
 //! What the caller asks for, and what a new archive inherits from its inputs.
 
-use super::{Input, Patterns};
+use super::{Input, Patterns, Secrets};
 use crate::formats::tre::cipher::Cipher;
 use crate::formats::tre::{Compression, Metadata, Settings};
 use crate::os::{self, SECOND};
@@ -16,11 +16,13 @@ pub struct Options {
     pub compression: Compression,
     /// Whether the root lacks the "compressed" attribute. Each entry inherits its directory's.
     pub store: bool,
+    /// Ignores how an archive that is rewritten was compressed, even if `compression` is the default.
+    pub recompress: bool,
     /// What gets the attribute.
     pub compress: Patterns,
     /// What loses it.
     pub no_compress: Patterns,
-    /// The share of parity: 0 to 100.
+    /// The share of parity: 0 to 100. By default it is the largest among the inputs and the file that is replaced.
     pub parity_percent: Option<u8>,
     /// The cipher and its id.
     pub cipher: Option<(u32, Arc<dyn Cipher>)>,
@@ -30,19 +32,16 @@ pub struct Options {
     pub encrypt: Patterns,
     /// What is left out.
     pub exclude: Patterns,
-    /// Real files, such as the key, that are left out under any name and are never replaced.
-    pub never: Vec<Vec<u8>>,
+    /// Real files that are left out under any name and are never replaced.
+    pub secrets: Secrets,
     /// Replaces a file of another kind.
     pub force: bool,
 }
 
 impl Options {
-    /// Whether anything but the default compression is asked for.
+    /// Whether the compression of the whole archive is chosen anew. A pattern changes only what it matches.
     pub(super) fn chooses_compression(&self) -> bool {
-        self.compression != Compression::Default
-            || self.store
-            || !self.compress.is_empty()
-            || !self.no_compress.is_empty()
+        self.compression != Compression::Default || self.store || self.recompress
     }
 
     /// The settings of an archive that is as well protected as any of `inputs`, and has the header of `described`.

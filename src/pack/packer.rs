@@ -23,9 +23,7 @@ pub(super) struct Target<'a> {
 impl<'a> Target<'a> {
     /// Waits for other writers of `path`.
     pub fn new(path: &'a [u8], options: &'a Options, observer: &'a dyn Observer) -> Result<Self> {
-        if options.never.iter().any(|key| is_same_file(key, path)) {
-            return Err(Error::new(libc::EEXIST, path, "it is a key file, which is never replaced"));
-        }
+        options.secrets.refuse(path)?;
         Ok(Self { out: Replacement::new(path)?.force(options.force), path, options, observer })
     }
 
@@ -36,30 +34,41 @@ impl<'a> Target<'a> {
 
     /// Leaves out what the options say, and the archive itself.
     pub fn filter(&self) -> Filter<'a> {
-        let mut never: Vec<_> = self.options.never.iter().map(Vec::as_slice).collect();
-        never.push(self.path);
+        let never = self.options.secrets.paths_and(self.path);
         Filter { exclude: &self.options.exclude, never, observer: self.observer }
     }
 
-    /// Fails unless the old file is of the kind that `settings` describe. A patch cannot stand in for its base.
-    fn check_old_file(&self, settings: &Settings) -> Result<()> {
-        let Some(old) = self.old()? else { return Ok(()) };
+    /// The `.tre` that is being replaced, if any. Fails if the old file is of another kind than `settings` describe.
+    fn old_volume(&self, settings: &Settings) -> Result<Option<Volume>> {
+        let Some(old) = self.old()? else { return Ok(None) };
         let volume = Volume::find(&old).ok().flatten().filter(|volume| volume.extent().start == 0);
         if settings.patch.is_some() {
+            // A patch cannot stand in for its base.
             self.out.require_kind("a patch", |_| volume.as_ref().is_some_and(Volume::is_patch))?;
         } else {
             let has_magic = old.read_array(0).is_ok_and(|start| start == *tre::MAGIC);
             self.out.require_kind("a .tre archive", |_| has_magic || volume.is_some())?;
         }
-        let was_encrypted = volume.is_some_and(|volume| volume.cipher_id().is_some());
-        if was_encrypted && settings.cipher.is_none() && !self.options.force {
+        if volume.as_ref().is_some_and(|volume| volume.extent().end < old.size()) && !self.options.force {
+            let cause = "other data follows the archive and would be lost; ppak --force overrides this";
+            return Err(Error::new(libc::EEXIST, self.path, cause));
+        }
+        Ok(volume)
+    }
+
+    /// Gives `settings` the parity of the old file, and fails if they would drop its encryption.
+    fn keep_protection(&self, old: &Volume, settings: &mut Settings) -> Result<()> {
+        if old.cipher_id().is_some() && settings.cipher.is_none() {
             self.allow_plain("it is encrypted")?;
+        }
+        if self.options.parity_percent.is_none() {
+            settings.parity_percent = settings.parity_percent.max(old.parity_percent());
         }
         Ok(())
     }
 
     /// Fails unless the options ask for an archive without encryption. `what` says what would lose it.
-    fn allow_plain(&self, what: &str) -> Result<()> {
+    pub fn allow_plain(&self, what: &str) -> Result<()> {
         if self.options.decrypt {
             return Ok(());
         }
@@ -80,6 +89,8 @@ pub(super) fn is_same_file(a: &[u8], b: &[u8]) -> bool {
 #[derive(Clone, Copy)]
 struct Attributes {
     compressed: bool,
+    /// Whether a pattern has decided on `compressed`, for the entry or for a directory above it.
+    is_compression_chosen: bool,
     encrypted: bool,
 }
 
@@ -98,8 +109,10 @@ pub(super) struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     /// Compresses as the archive `model` is compressed, unless there is none or the options choose otherwise.
-    pub fn new(target: Target<'a>, settings: Settings, model: Option<&tre::Tre>) -> Result<Self> {
-        target.check_old_file(&settings)?;
+    pub fn new(target: Target<'a>, mut settings: Settings, model: Option<&tre::Tre>) -> Result<Self> {
+        if let Some(old) = target.old_volume(&settings)? {
+            target.keep_protection(&old, &mut settings)?;
+        }
         let model = model.filter(|_| !target.options.chooses_compression());
         let compression = model.map_or(target.options.compression, tre::Tre::compression);
         Ok(Self {
@@ -116,7 +129,12 @@ impl<'a> Packer<'a> {
     /// Adds the next item, in the order of [`Input::list`].
     pub fn add(&mut self, path: &[u8], item: Item) -> Result<()> {
         self.attributes.truncate(name::components(path).count());
-        let attributes = Attributes { compressed: self.compresses(path, &item), encrypted: self.encrypts(path, &item) };
+        let chosen = self.chosen_compression(path, &item);
+        let attributes = Attributes {
+            compressed: chosen.unwrap_or_else(|| self.usual_compression(&item)),
+            is_compression_chosen: chosen.is_some(),
+            encrypted: self.encrypts(path, &item),
+        };
         self.attributes.push(attributes);
         if attributes.compressed
             && let Some(feature) = self.compression.codec().missing_feature()
@@ -154,15 +172,22 @@ impl<'a> Packer<'a> {
         Ok(())
     }
 
-    fn compresses(&self, path: &[u8], item: &Item) -> bool {
+    /// The "compressed" attribute that a pattern gives the item, or a directory above it.
+    fn chosen_compression(&self, path: &[u8], item: &Item) -> Option<bool> {
         let options = self.target.options;
-        if self.keeps_compressed
-            && let Some(compressed) = item.compressed
-        {
-            return compressed;
+        if options.compress.matches(path, item.is_dir) {
+            Some(true)
+        } else if options.no_compress.matches(path, item.is_dir) {
+            Some(false)
+        } else {
+            self.attributes.last().filter(|dir| dir.is_compression_chosen).map(|dir| dir.compressed)
         }
-        let inherited = self.attributes.last().map_or(!options.store, |dir| dir.compressed);
-        options.compress.matches(path, item.is_dir) || (inherited && !options.no_compress.matches(path, item.is_dir))
+    }
+
+    /// The "compressed" attribute of an item that no pattern covers.
+    fn usual_compression(&self, item: &Item) -> bool {
+        let inherited = self.attributes.last().map_or(!self.target.options.store, |dir| dir.compressed);
+        item.compressed.filter(|_| self.keeps_compressed).unwrap_or(inherited)
     }
 
     fn encrypts(&self, path: &[u8], item: &Item) -> bool {
@@ -181,6 +206,9 @@ impl<'a> Packer<'a> {
     /// Reads the files from `inputs`, and replaces the archive.
     pub fn write(mut self, inputs: &[Input]) -> Result<Totals> {
         let Target { out, path, observer, .. } = self.target;
+        for source in inputs.iter().filter_map(Input::source) {
+            out.refuse_holder_of(source)?;
+        }
         for [first, second] in self.plan.case_twins() {
             let first = Shown(&first);
             let cause =

@@ -76,6 +76,7 @@ impl Tree {
             if old.effect != Effect::Adds && item.effect == Effect::Adds {
                 item.effect = Effect::Replaces;
             }
+            item.compressed = item.compressed.or(old.compressed);
             if old.is_dir && !item.is_dir {
                 self.remove(path);
             }

@@ -196,7 +196,10 @@ pub struct Packing {
     /// Make the smallest archive, at the cost of packing time and slower seeks
     #[arg(long, group = "effort")]
     pub best: bool,
-    /// Add this share of recovery data [default: that of a .tre that is repacked, or 0]
+    /// Use the default compression for a .tre that is packed onto itself, which otherwise keeps its own
+    #[arg(long, group = "effort")]
+    pub recompress: bool,
+    /// Add this share of recovery data [default: that of a .tre that is repacked or replaced, or 0]
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
     pub parity: Option<u8>,
     /// Leave out what matches, as in .gitignore: '*.psd', 'build/', 'art/**/*.tmp'
@@ -252,9 +255,15 @@ pub struct Append {
     /// Write the result here instead
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<Path>,
-    /// Mount the archive here whenever the program starts, with no call to ppf_mount_self
+    /// Mount the archive here whenever the program starts, with no call to ppf_mount_self [default: as before]
     #[arg(long, value_name = "DIR")]
     pub mount: Option<Path>,
+    /// Drop the directory that an earlier --mount recorded
+    #[arg(long, conflicts_with = "mount")]
+    pub no_mount: bool,
+    /// Allow an archive that lies in an encrypted one, whose protection it loses
+    #[arg(long)]
+    pub decrypt: bool,
 }
 
 #[derive(Args)]
@@ -268,6 +277,9 @@ pub struct CSource {
     /// Put the bytes into the C file itself, for a compiler with neither .incbin nor #embed
     #[arg(long)]
     pub inline: bool,
+    /// Allow an archive that lies in an encrypted one, whose protection it loses
+    #[arg(long)]
+    pub decrypt: bool,
 }
 
 #[derive(Args)]

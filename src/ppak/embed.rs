@@ -35,8 +35,7 @@ pub fn run(arguments: &Embed, guard: &Guard, out: &mut Output) -> Result<()> {
 fn choose_files(arguments: &Embed, guard: &Guard, progress: &Progress) -> Result<Vec<Vec<u8>>> {
     let include = Patterns::new(&arguments.include)?;
     let exclude = Patterns::new(&arguments.exclude)?;
-    let mut never: Vec<&[u8]> = guard.secret_paths.iter().map(Vec::as_slice).collect();
-    never.push(&arguments.script);
+    let never = guard.secrets.paths_and(&arguments.script);
 
     let mut names = Vec::new();
     let mut bytes = 0;

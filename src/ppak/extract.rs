@@ -1,7 +1,7 @@
 //! `extract`. Nothing is written outside the target: names are single components, and no link in it is followed.
 
 use crate::Outcome;
-use crate::guard::{Guard, file_id};
+use crate::guard::Guard;
 use crate::output::{Output, advise_on, complain, count, text, warn};
 use crate::workers::each_file;
 use filetime::FileTime;
@@ -10,7 +10,7 @@ use ppfile::error::Context;
 use ppfile::formats::{Archive, Entry, Reader};
 use ppfile::name::{self, Shown};
 use ppfile::os::{self, Kind, SECOND, Status, Times};
-use ppfile::source::{Replacement, Source};
+use ppfile::source::{FileSource, Replacement};
 use ppfile::{Error, Result, vfs};
 use serde_json::json;
 use std::collections::HashSet;
@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 /// Reading, writing and executing. Set-ID bits and the sticky bit are never taken from an archive.
 const ACCESS_BITS: u32 = 0o777;
+/// What users may do who are neither the owner nor in the group.
+const OTHERS_ACCESS: u32 = 0o007;
 
 pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<Outcome> {
     // An unset shell variable must not scatter files over the working directory.
@@ -32,7 +34,7 @@ pub fn run(path: &[u8], dir: &[u8], guard: &Guard, out: &mut Output) -> Result<O
     }
     std::fs::create_dir_all(os::path_of(dir)).about(dir)?;
 
-    let extraction = Extraction { archive: &archive, archive_id: file_id(path), dir, guard, written: Mutex::default() };
+    let extraction = Extraction { archive: &archive, dir, guard, written: Mutex::default() };
     let enter = |path: &[u8], entry: &Entry| {
         directories.push(extraction.make_directory(path, entry)?);
         Ok(())
@@ -66,11 +68,9 @@ fn is_superseded(archive: &dyn Archive, skipped: &Error) -> bool {
 
 struct Extraction<'a> {
     archive: &'a Arc<dyn Archive>,
-    /// The device and inode numbers of the archive's own file.
-    archive_id: Option<(u64, u64)>,
     dir: &'a [u8],
     guard: &'a Guard,
-    /// Those of each file that has been extracted.
+    /// The device and inode numbers of each file that has been extracted.
     written: Mutex<HashSet<(u64, u64)>>,
 }
 
@@ -133,26 +133,38 @@ impl Extraction<'_> {
         Ok(())
     }
 
-    /// Fails if the file that `out` would replace is the archive itself, or a key.
+    /// Fails if the file that `out` would replace is a key, a special file, or the one that holds the archive.
     fn refuse_precious(&self, old: &Status, out: &Replacement) -> Result<()> {
         let target = out.name();
-        self.guard.refuse_secret(target)?;
-        if Some(old.id) == self.archive_id && !self.guard.force {
-            let cause = "not extracted over the archive itself; ppak --force overrides this";
-            return Err(Error::new(libc::EEXIST, target, cause));
-        }
-        let is_as_from_keygen =
-            old.kind == Kind::File && old.size == Replacement::KEY_LEN as u64 && old.mode & ACCESS_BITS == 0o600;
-        if is_as_from_keygen {
-            let content = zeroize::Zeroizing::new(std::fs::read(os::path_of(target)).about(target)?);
-            let new: &dyn Source = &out.source()?;
-            let is_same = new.size() == old.size && new.read_vec(0, new.size())? == *content;
-            if !is_same && str::from_utf8(&content).is_err() {
+        self.guard.secrets.refuse(target)?;
+        let what = if changes_key(old, out)? {
+            if old.mode & OTHERS_ACCESS == 0 {
                 return Err(Error::new(libc::EEXIST, target, "it looks like a key, so it is never replaced"));
             }
+            "a file that looks like a key"
+        } else if self.archive.source().file_id() == Some(old.id) {
+            "the archive itself"
+        } else if old.kind == Kind::Special {
+            "a FIFO, socket or device"
+        } else {
+            return Ok(());
+        };
+        if self.guard.force {
+            return Ok(());
         }
-        Ok(())
+        Err(Error::new(libc::EEXIST, target, format!("not extracted over {what}; ppak --force overrides this")))
     }
+}
+
+/// Whether `old` has the length of a key and is not text, and `out` would give it other content.
+fn changes_key(old: &Status, out: &Replacement) -> Result<bool> {
+    let key_sizes = Replacement::KEY_LEN as u64..=Replacement::LONGEST_KEY_FILE;
+    if old.kind != Kind::File || !key_sizes.contains(&old.size) {
+        return Ok(false);
+    }
+    let Some(key) = Replacement::possible_key(&FileSource::open(out.name())?)? else { return Ok(false) };
+    let is_text = str::from_utf8(&key).is_ok();
+    Ok(!is_text && Replacement::possible_key(&out.source()?)? != Some(key))
 }
 
 /// What is left to do for a directory once all in it is written.

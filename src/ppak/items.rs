@@ -52,7 +52,7 @@ impl Item {
 
 /// The files that `item` means. In a directory, what `exclude` matches is left out, as are keys and `archive` itself.
 pub fn files_of(item: &Item, recurse: bool, exclude: &[&str], archive: &[u8], guard: &Guard) -> Result<Vec<Item>> {
-    guard.refuse_secret(&item.path)?;
+    guard.secrets.refuse(&item.path)?;
     match os::status(&item.path).about(&item.path)?.kind {
         Kind::File => return Ok(vec![item.clone()]),
         Kind::Directory => {}
@@ -62,8 +62,7 @@ pub fn files_of(item: &Item, recurse: bool, exclude: &[&str], archive: &[u8], gu
     if !recurse {
         exclude.push("*/");
     }
-    let mut never: Vec<&[u8]> = guard.secret_paths.iter().map(Vec::as_slice).collect();
-    never.push(archive);
+    let never = guard.secrets.paths_and(archive);
 
     let mut files = Vec::new();
     pack::walk(&item.path, &Patterns::new(exclude)?, &never, &Progress::new(), |below, status| {

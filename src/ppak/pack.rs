@@ -38,6 +38,7 @@ fn options(packing: &Packing, cipher: Chosen, guard: &Guard) -> Result<Options> 
         metadata: metadata(packing),
         compression,
         store: packing.store,
+        recompress: packing.recompress,
         compress: Patterns::new(&packing.compress)?,
         no_compress: Patterns::new(&packing.no_compress)?,
         parity_percent: packing.parity,

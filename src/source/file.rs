@@ -134,6 +134,10 @@ impl Source for FileSource {
         true
     }
 
+    fn file_id(&self) -> Option<(u64, u64)> {
+        Some(self.opened.id)
+    }
+
     fn modified(&self) -> i64 {
         self.opened.times.modified
     }

@@ -16,7 +16,7 @@ pub use memory::{Bytes, MemorySource};
 pub use replacement::Replacement;
 pub use slice::Slice;
 
-use crate::os::Output;
+use crate::os::{self, Output};
 use crate::{Error, Result};
 use std::io;
 
@@ -63,6 +63,11 @@ pub trait Source: Send + Sync {
         false
     }
 
+    /// The device and inode numbers of the real file that it is or lies in, if there is one.
+    fn file_id(&self) -> Option<(u64, u64)> {
+        None
+    }
+
     /// Whether the bytes were decrypted, and so must not reach a disk unasked.
     fn is_secret(&self) -> bool {
         false
@@ -78,6 +83,11 @@ impl dyn Source + '_ {
     /// Fails unless `len` bytes from `offset` lie inside.
     pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
         if offset.checked_add(len).is_some_and(|end| end <= self.size()) { Ok(()) } else { Err(cut_short(self.name())) }
+    }
+
+    /// Whether it is the real file at `path`, or lies in it.
+    pub fn lies_in(&self, path: &[u8]) -> bool {
+        os::status(path).is_ok_and(|status| self.file_id() == Some(status.id))
     }
 
     /// Reads `len` bytes. A length that the source cannot hold is refused before anything is allocated.

@@ -54,6 +54,10 @@ impl Source for Slice {
         self.whole.view(self.start + offset, len)
     }
 
+    fn file_id(&self) -> Option<(u64, u64)> {
+        self.whole.file_id()
+    }
+
     fn is_secret(&self) -> bool {
         self.secret
     }

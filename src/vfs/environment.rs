@@ -8,11 +8,15 @@ use crate::formats::encoding::NameEncoding;
 use crate::formats::tre::Volume;
 use crate::os::{self, Kind};
 use crate::{Error, Result};
+use once_cell::race::OnceBox;
 use std::sync::atomic::Ordering::Relaxed;
 use zeroize::Zeroizing;
 
 /// What stands between the entries of a list, as in `PATH`.
 const SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
+
+/// The absolute paths of the secrets that were named at the start. The program may since have changed its directory.
+static SECRETS_READ: OnceBox<Vec<Vec<u8>>> = OnceBox::new();
 
 /// Applies all that is set. What cannot be applied is passed over, and shows in the trace.
 pub fn configure(tree: &Tree) {
@@ -30,6 +34,7 @@ pub fn configure(tree: &Tree) {
     if is_on("PPFILE_NAME_ENCODING") {
         report("PPFILE_NAME_ENCODING", set_name_encoding(tree, &value("PPFILE_NAME_ENCODING")));
     }
+    SECRETS_READ.get_or_init(|| Box::new(named_secrets().iter().filter_map(|path| os::real_path(path).ok()).collect()));
     for file in files_in("PPFILE_KEY_FILE") {
         report("PPFILE_KEY_FILE", add_key(tree, &file));
     }
@@ -56,8 +61,12 @@ fn files_in(name: &str) -> Vec<Vec<u8>> {
     parse_list(&value(name)).iter().map(|parts| parts.join(&b'=')).collect()
 }
 
-/// The files of keys and passwords that the environment names. No tool should pack or overwrite them.
+/// The files of keys and passwords that the environment names or has named. No tool should pack or overwrite them.
 pub fn secret_files() -> Vec<Vec<u8>> {
+    [named_secrets(), SECRETS_READ.get().cloned().unwrap_or_default()].concat()
+}
+
+fn named_secrets() -> Vec<Vec<u8>> {
     [files_in("PPFILE_KEY_FILE"), files_in("PPFILE_PASSWORD_FILE")].concat()
 }
 

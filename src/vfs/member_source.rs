@@ -46,6 +46,10 @@ impl Source for MemberSource {
         reader.read_exact_into(into)
     }
 
+    fn file_id(&self) -> Option<(u64, u64)> {
+        self.archive.source().file_id()
+    }
+
     fn is_secret(&self) -> bool {
         self.entry.encrypted || self.archive.source().is_secret()
     }

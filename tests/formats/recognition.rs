@@ -1,6 +1,6 @@
 //! Which files count as archives when they are found on the way, and when they are mounted.
 
-use crate::common::{open, project, says};
+use crate::common::{Place, open, project, says};
 use crate::games::LUMPS;
 use crate::writers::{self, GAME_FORMATS};
 use crate::{error_of, fixture, named_source};
@@ -58,6 +58,31 @@ fn a_pak_is_what_its_content_says() {
 #[test]
 fn an_archive_that_ends_with_a_zip_is_not_that_zip() {
     assert_eq!(open(&writers::grp(&[("INNER.ZIP", &zip())])).unwrap().format(), "grp");
+}
+
+#[test]
+fn an_archive_that_ends_with_a_tre_is_not_that_tre() {
+    let place = Place::new();
+    place.put("mod/a", "a");
+    place.ok("ppak pack mod.tre mod");
+    let tre = place.get("mod.tre");
+    let mut damaged = tre.clone();
+    *damaged.last_mut().unwrap() ^= 1;
+    for (format, suffix, write) in GAME_FORMATS {
+        for member in [&tre, &damaged] {
+            let bytes = write(&[("ONE.TXT", b"precious"), ("MOD.TRE", member)]);
+            assert_eq!(open(&bytes).unwrap().format(), format);
+            assert_eq!(found_as(&format!("data.{suffix}"), &bytes).unwrap(), Some(format));
+            assert_eq!(found_as("data.bin", &bytes).unwrap(), None, "{format}");
+        }
+    }
+
+    place.put("game.grp", writers::grp(&[("ONE.TXT", b"precious"), ("MOD.TRE", &tre)]));
+    place.ok("ppak pack game.tre game.grp");
+    assert_eq!(place.members("game.tre")["ONE.TXT"], b"precious");
+    assert!(place.json("ppak info --json game.grp")["parity"].is_null());
+    place.fails("ppak append /bin/true game.grp -o program", &["not a .tre"]);
+    place.refuses("ppak rm game.grp a", "game.grp", &["only a .tre or a TADS file"]);
 }
 
 #[test]

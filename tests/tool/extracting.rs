@@ -88,3 +88,29 @@ fn a_solid_archive_is_read_once() {
     }
     place.ok("diff -r in out");
 }
+
+#[test]
+fn a_key_of_any_mode_is_protected() {
+    let place = Place::new();
+    place.put("in/key", [0xfe; 32]);
+    place.put("out/key", [0xff; 32]);
+    place.ok("ppak pack game.tre in");
+    for mode in ["400", "600", "640"] {
+        place.ok(&format!("chmod {mode} out/key"));
+        place.refuses("ppak extract --force game.tre out", "out/key", &["never replaced"]);
+    }
+    // What everyone can read may as well be an asset that has changed.
+    place.ok("chmod 644 out/key");
+    place.refuses("ppak extract game.tre out", "out/key", &["looks like a key", "--force"]);
+    place.ok("ppak extract --force game.tre out; cmp in/key out/key");
+    place.ok("chmod 600 out/key; ppak extract game.tre out");
+}
+
+#[test]
+fn a_special_file_is_replaced_only_by_force() {
+    let place = small_game();
+    place.ok("mkdir out; mkfifo out/a.txt");
+    place.fails("ppak extract game.tre out", &["out/a.txt: not extracted over a FIFO"]);
+    place.ok("test -p out/a.txt; ppak extract --force game.tre out");
+    assert_eq!(place.get("out/a.txt"), b"alpha");
+}

@@ -58,6 +58,7 @@ fn an_encrypted_archive_is_not_replaced_by_a_plain_one_unasked() {
     let place = small_game();
     place.ok("ppak keygen key; ppak pack --key-file key locked.tre game; cp locked.tre before");
     place.fails("ppak pack locked.tre game", &["locked.tre", "--decrypt"]);
+    place.fails("ppak pack --force locked.tre game", &["locked.tre", "--decrypt"]);
     place.ok("cmp locked.tre before");
     place.ok("ppak pack --decrypt locked.tre game");
     assert!(place.json("ppak info --json locked.tre")["cipher"].is_null());
@@ -74,6 +75,8 @@ fn passwords_come_from_a_file() {
     }
     place.fails("ppak pack --password-file passwords plain.tre locked.zip", &["a.txt", "--decrypt"]);
     place.ok("ppak pack --password-file passwords --decrypt plain.tre locked.zip");
+    place.fails("ppak diff --password-file passwords locked.zip game patch.tre", &["locked.zip", "--decrypt"]);
+    place.ok("ppak diff --password-file passwords --decrypt locked.zip game patch.tre");
     for command in ["cat locked.zip a.txt", "extract locked.zip out", "verify locked.zip", "repair locked.zip"] {
         place.fails(&format!("ppak {command}"), &["--password-file"]);
     }
@@ -98,4 +101,21 @@ fn old_names_are_decoded_as_told() {
     assert_eq!(place.ok("PPFILE_NAME_ENCODING=shift_jis ppak ls old.zip"), "表.txt\n");
     place.ok("PPFILE_NAME_ENCODING=big5 ppak extract --name-encoding shift_jis old.zip out");
     assert_eq!(place.get("out/表.txt"), b"table\n");
+}
+
+#[test]
+fn an_archive_inside_an_encrypted_one_is_not_laid_open_unasked() {
+    let place = small_game();
+    place.ok("mkdir nest; cp game.tre nest; ppak keygen key; ppak pack --key-file key locked.tre nest");
+    for command in [
+        "pack plain.tre locked/game.tre",
+        "diff locked/game.tre game patch.tre",
+        "c-source locked/game.tre assets.c",
+        "append /bin/true locked/game.tre -o program",
+    ] {
+        place.fails(&format!("PPFILE_KEY_FILE=key ppak {command}"), &["encrypted", "--decrypt"]);
+        place.ok(&format!("PPFILE_KEY_FILE=key ppak {command} --decrypt"));
+    }
+    place.ok("ppak pack --key-file key relocked.tre locked/game.tre");
+    assert_eq!(place.json("ppak info --json --key-file key relocked.tre")["cipher"], 1);
 }

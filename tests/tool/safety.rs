@@ -89,7 +89,7 @@ fn near_misses_are_other_kinds() {
     place.refuses("ppak diff game game damaged.tre", "damaged.tre", &["not a patch"]);
     place.refuses("ppak c-source game.tre game.tre", "game.tre", &["not a file from ppak c-source"]);
     place.refuses("ppak c-source game.tre main.c", "main.c", &["not a file from ppak c-source"]);
-    place.refuses("ppak c-source game.tre assets.c", "assets.c.bin", &["not an archive"]);
+    place.refuses("ppak c-source game.tre assets.c", "assets.c.bin", &["not a copy from ppak c-source"]);
     place.refuses("ppak embed game.tre game", "game.tre", &["not a Ruby script"]);
     place.refuses("ppak append single game.tre -o program", "program", &["not a program with an archive"]);
     place.refuses("ppak append program game.tre -o game.tre", "game.tre", &["not a program with an archive"]);
@@ -168,4 +168,73 @@ fn parallel_edits_all_take_effect() {
     assert_eq!(place.members("game.3r0").len(), 12);
     assert_eq!(place.members("game.tre").len(), 1 + 2 * 12);
     assert_eq!(place.names(""), ["game", "game.3r0", "game.tre", "link.tre", "new"]);
+}
+
+#[test]
+fn the_archive_that_holds_the_input_is_not_replaced() {
+    let place = small_game();
+    place.put("junk/outer.tre", "junk");
+    place.ok("mkdir nest; ppak pack nest/inner.tre junk; ppak pack outer.tre nest");
+    place.ok("ppak c-source outer.tre copy; ppak append /bin/true outer.tre -o program.exe");
+    place.refuses("ppak extract outer/inner.tre .", "outer.tre", &["over the archive itself"]);
+    place.refuses("ppak pack outer.tre outer/inner.tre", "outer.tre", &["it holds outer/inner.tre"]);
+    place.refuses("ppak pack outer.tre game outer/inner.tre", "outer.tre", &["it holds outer/inner.tre"]);
+    place.refuses("ppak c-source copy/inner.tre copy", "copy.bin", &["it holds copy/inner.tre"]);
+    place.refuses("ppak append program.exe program/inner.tre", "program.exe", &["it holds program/inner.tre"]);
+    place.ok("ppak diff game game patch.tre; ppak add patch.tre nest/inner.tre=inner.tre");
+    place.refuses("ppak diff game patch/inner.tre patch.tre", "patch.tre", &["another file"]);
+    place.ok("ppak pack --force outer.tre outer/inner.tre");
+}
+
+#[test]
+fn data_after_an_archive_is_not_dropped_unasked() {
+    let place = small_game();
+    place.ok("echo precious >>game.tre");
+    for command in ["add game.tre game/a.txt=new", "rm game.tre a.txt", "pack game.tre game.tre"] {
+        place.refuses(&format!("ppak {command}"), "game.tre", &["other data follows the archive"]);
+    }
+    place.ok("ppak rm --force game.tre a.txt");
+}
+
+#[test]
+fn what_only_resembles_a_program_is_not_appended_to() {
+    let place = small_game();
+    place.put("coff", b"d\x86 some data file that is not a program at all");
+    place.put("Main.class", b"\xca\xfe\xba\xbe\0\0\0\x41 and the rest of a class");
+    place.ok("echo 'int answer = 42;' >main.c; cc -c main.c; cat main.c game.tre >notes");
+    for name in ["main.o", "coff", "Main.class"] {
+        place.refuses(&format!("ppak append {name} game.tre"), name, &["not a program"]);
+    }
+    place.refuses("ppak append /bin/true game.tre -o notes", "notes", &["not a program with an archive"]);
+}
+
+#[test]
+fn c_source_replaces_only_its_own_copy() {
+    let place = small_game();
+    place.ok("tar cf assets.bin game");
+    place.refuses("ppak c-source game.tre assets", "assets.bin", &["not a copy from ppak c-source"]);
+    place.ok("rm assets.bin; ppak c-source game.tre assets; ppak rm game.tre a.txt");
+    place.ok("ppak c-source game.tre assets; cmp game.tre assets.bin");
+    place.ok("rm assets; ppak c-source game.tre assets");
+}
+
+/// The name of the lock file that a writer of `game.tre` leaves behind if it is killed under `umask 077`.
+fn leftover_lock_file(place: &Place) -> String {
+    // The file is too large to be packed before the kill, and takes no room.
+    place.ok("truncate -s 20G huge; umask 077
+        ppak add game.tre huge &
+        for try in $(seq 1000); do test $(ls -A | grep -c ^.ppak-) -lt 2 || break; sleep 0.01; done
+        kill -9 $!; wait; rm huge");
+    place.names("").into_iter().find(|name| name.starts_with(".ppak-lock-")).unwrap()
+}
+
+#[test]
+fn a_leftover_lock_file_shuts_no_one_out() {
+    let place = small_game();
+    let lock = leftover_lock_file(&place);
+    assert_eq!(place.ok(&format!("stat -c %a {lock}")), "644\n");
+    place.ok(&format!("ppak pack game.tre game; test ! -e {lock}"));
+
+    place.ok(&format!("ln -s nowhere {lock}"));
+    place.refuses("ppak rm game.tre a.txt", "game.tre", &["game.tre: cannot open its lock file", &lock]);
 }

@@ -10,7 +10,10 @@ fn appending_replaces_what_was_appended() {
     place.ok("ppak append program other.tre --mount data");
     assert_eq!(place.json("ppak info --json program")["mount"], "data");
 
-    place.ok("ppak append program game.tre; ./program");
+    place.ok("ppak append program game.tre");
+    assert_eq!(place.json("ppak info --json program")["mount"], "data");
+
+    place.ok("ppak append program game.tre --no-mount; ./program");
     place.ok("cat /bin/true game.tre | cmp - program");
     assert_eq!(place.members("program"), files([("a.txt", b"alpha")]));
     place.refuses("ppak append game.tre other.tre", "game.tre", &["not a program"]);

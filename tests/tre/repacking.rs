@@ -2,8 +2,8 @@
 
 use super::*;
 use common::{files, source};
-use ppfile::formats::tre::{Compression, Volume};
-use ppfile::pack::Patterns;
+use ppfile::formats::tre::{Compression, Tre, Volume};
+use ppfile::pack::{Patterns, Secrets};
 
 pub fn parity(place: &Place, name: &str) -> u8 {
     Volume::find(&source(&place.get(name))).unwrap().unwrap().parity_percent()
@@ -61,7 +61,8 @@ fn only_a_tre_is_replaced_and_never_a_key() {
     place.put("key", [7; 32]);
     place.put("plug-in key", "of any length");
     place.put("program", [b"code", &place.get("game.tre")[..]].concat());
-    let forcing = Options { force: true, never: vec![real_path(&place, "plug-in key")], ..Options::default() };
+    let forcing =
+        Options { force: true, secrets: Secrets::new(vec![real_path(&place, "plug-in key")]), ..Options::default() };
 
     for name in ["notes", "program"] {
         refused(pack(&place, name, &["game"]), libc::EEXIST, &[name, "not a .tre"]);
@@ -133,4 +134,46 @@ fn repacking_gives_the_same_bytes_as_packing_the_directory() {
             assert!(place.members("repacked.tre") == place.members("direct.tre"));
         }
     }
+}
+
+#[test]
+fn an_archive_that_is_packed_onto_itself_keeps_its_compression() {
+    let place = Place::new();
+    place.put_all("game", &files([("text", b"text"), ("art/hero", b"hero"), ("music/theme", b"theme")]));
+    let repack = |options: Options| pack_with(&place, "game.tre", &["game.tre"], &options).unwrap();
+    let compressed = || ["text", "art/hero", "music/theme"].map(|name| entry(&place, "game.tre", name).compressed);
+    let compression = || {
+        let volume = Volume::find(&source(&place.get("game.tre"))).unwrap().unwrap();
+        Tre::open(volume, &Default::default()).unwrap().compression()
+    };
+    let without = |pattern| Options { no_compress: Patterns::new([pattern]).unwrap(), ..Options::default() };
+    pack_with(&place, "game.tre", &["game"], &Options { compression: Compression::Best, ..without("music/") }).unwrap();
+
+    repack(Options::default());
+    assert_eq!(compression(), Compression::Best);
+    assert_eq!(compressed(), [true, true, false]);
+
+    repack(without("art/"));
+    assert_eq!(compression(), Compression::Best);
+    assert_eq!(compressed(), [true, false, false]);
+
+    repack(Options { store: true, ..Options::default() });
+    pack(&place, "game.tre", &["game.tre", "game"]).unwrap();
+    assert_eq!(compressed(), [false; 3]);
+
+    repack(Options { recompress: true, ..Options::default() });
+    assert_eq!(compression(), Compression::Default);
+    assert_eq!(compressed(), [true; 3]);
+}
+
+#[test]
+fn an_archive_that_is_replaced_passes_on_its_parity() {
+    let place = Place::new();
+    place.put("game/text", "text");
+    let with_parity = |percent| Options { parity_percent: Some(percent), ..Options::default() };
+    pack_with(&place, "game.tre", &["game"], &with_parity(7)).unwrap();
+    pack(&place, "game.tre", &["game"]).unwrap();
+    assert_eq!(parity(&place, "game.tre"), 7);
+    pack_with(&place, "game.tre", &["game"], &with_parity(0)).unwrap();
+    assert_eq!(parity(&place, "game.tre"), 0);
 }

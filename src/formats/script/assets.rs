@@ -7,6 +7,9 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
+/// No program breaks Base64 into shorter lines than Ruby does.
+const SHORTEST_FULL_LINE: usize = 60;
+
 /// The files of one data section.
 #[derive(Default)]
 pub struct Assets {
@@ -17,6 +20,8 @@ pub struct Assets {
     pub is_map: bool,
     /// Whether all of the text was the map, and all values were nothing but Base64: so none of it can be Ruby code.
     pub is_pure: bool,
+    /// Whether an entry looks like the script's own data. A word like `root` is valid Base64.
+    pub has_other_data: bool,
 }
 
 /// A key or a value.
@@ -120,6 +125,7 @@ pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
 
     let mut assets = Assets { is_map: true, is_pure: true, ..Assets::default() };
     let has_byte_escapes = yaml.contains("\\x");
+    let starts_as_written = yaml.starts_with("---");
     while let Some(key) = reader.next_scalar()? {
         // Base64 and Syck's escapes make a name's text up to twice as long as the name.
         if key.text.len() > 2 * crate::name::MAX_PATH {
@@ -129,16 +135,42 @@ pub fn parse(text: &[u8], first_line: usize) -> Result<Assets, String> {
             Some(value) if !is_null(&value.text, value.style) => value,
             _ => return Err(reader.fault("a file name has no Base64 text")),
         };
+        let name = name_of(&key, has_byte_escapes);
         let place = value.place.get_or_init(|| {
+            assets.has_other_data |= !looks_like_file(&name, &value, starts_as_written);
             let start = assets.bytes.len();
             assets.is_pure &= ruby_base64::decode(&value.text, &mut assets.bytes);
             start..assets.bytes.len()
         });
-        assets.files.push((name_of(&key, has_byte_escapes), place.clone()));
+        assets.files.push((name, place.clone()));
     }
     let _document_end = reader.next_event()?;
     assets.is_pure &= matches!(reader.next_event(), Ok(Event::StreamEnd));
     Ok(assets)
+}
+
+/// Whether an entry has a shape in which programs write files. They start the map with `---`.
+fn looks_like_file(name: &[u8], value: &Scalar, starts_as_written: bool) -> bool {
+    let text = &value.text;
+    if value.is_binary || text.is_empty() {
+        return true;
+    }
+    // Base64 is broken into long lines, and prose into words.
+    let mut pieces = text.split_ascii_whitespace();
+    if pieces.next().is_some_and(|first| first.len() >= SHORTEST_FULL_LINE) {
+        return true;
+    }
+    if pieces.next().is_some() {
+        return false;
+    }
+    // Ruby's `encode64` ends the text with a line end.
+    if text.ends_with(['\n', ' ', '=']) {
+        return true;
+    }
+    // What is left is one short word, from `strict_encode64` or a setting. Ruby quotes one that would not be a string.
+    let is_typed = value.style == ScalarStyle::Plain && (text == "true" || text.parse::<u128>().is_ok());
+    let has_suffix = crate::name::stem_and_suffix(crate::name::split_last(name).1).is_some();
+    starts_as_written && has_suffix && !is_typed
 }
 
 fn name_of(key: &Scalar, has_byte_escapes: bool) -> Vec<u8> {

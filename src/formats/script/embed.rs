@@ -1,19 +1,33 @@
 //! Giving a script a data section, without touching its code.
 
-use super::{LARGEST, section, write_yaml};
+use super::assets::Assets;
+use super::section::{self, Marker};
+use super::{LARGEST, write_yaml};
 use crate::source::Replacement;
 use crate::{Error, Result, name};
 use hashbrown::HashSet;
 
-const RUBY_SUFFIXES: [&[u8]; 5] = [b"rb", b"rbw", b"ru", b"rake", b"gemspec"];
+const RUBY_SUFFIXES: [&[u8]; 4] = [b"rb", b"rbw", b"rake", b"gemspec"];
+/// Rack's script. Its suffix is no proof elsewhere, since it also marks texts in Russian.
+const RACK_SCRIPT: &[u8] = b"config.ru";
 
 /// Gives the script that `out` replaces these files as its data section, and says whether that changed it.
 pub fn embed(out: Replacement, files: impl Iterator<Item = Result<(Vec<u8>, Vec<u8>)>>) -> Result<bool> {
     let path = out.name();
     let old = super::read(&*out.old()?.ok_or_else(|| Error::os(libc::ENOENT, path))?)?;
-    out.require_kind("a Ruby script", |_| is_ruby(path, &old))?;
-    let code_and_marker = up_to_data(&old)
+    let section = section::find(&old);
+    let assets = section.as_ref().ok().and_then(Option::as_ref).map(|(_, assets)| assets);
+    let has_assets = assets.is_some_and(|assets| assets.is_map && !assets.has_other_data);
+    let has_other_data = assets.is_some_and(|assets| assets.has_other_data);
+    out.require_kind("a Ruby script", |_| is_ruby(path, &old, has_assets))?;
+    let code_and_marker = section
+        .and_then(|section| up_to_data(&old, section))
         .map_err(|cause| Error::invalid(path, format!("left alone, as it is unclear where its code ends: {cause}")))?;
+    if has_other_data && !out.is_forced() {
+        let cause =
+            "its data section holds something other than files, so it is left alone; ppak --force overrides this";
+        return Err(Error::new(libc::EEXIST, path, cause));
+    }
 
     let crlf = first_line(&old).ends_with(b"\r\n");
     let line_end = if crlf { "\r\n" } else { "\n" };
@@ -42,18 +56,18 @@ fn first_line(text: &[u8]) -> &[u8] {
     text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default()
 }
 
-/// Whether a file is a Ruby script, by its suffix, by its `#!` line, or by having assets already.
-fn is_ruby(path: &[u8], content: &[u8]) -> bool {
-    let suffix = name::stem_and_suffix(name::split_last(path).1).map(|(_, suffix)| suffix.to_ascii_lowercase());
+/// Whether a file is a Ruby script, by its name, by its `#!` line, or by having assets already.
+fn is_ruby(path: &[u8], content: &[u8], has_assets: bool) -> bool {
+    let file_name = name::split_last(path).1;
+    let suffix = name::stem_and_suffix(file_name).map(|(_, suffix)| suffix.to_ascii_lowercase());
     let has_ruby_suffix = suffix.is_some_and(|suffix| RUBY_SUFFIXES.contains(&suffix.as_slice()));
     let is_run_by_ruby = content.starts_with(b"#!") && memchr::memmem::find(first_line(content), b"ruby").is_some();
-    let has_assets = || matches!(section::find(content), Ok(Some((_, assets))) if assets.is_map);
-    !super::starts_as_binary(content) && (has_ruby_suffix || is_run_by_ruby || has_assets())
+    !super::starts_as_binary(content) && (has_ruby_suffix || file_name == RACK_SCRIPT || is_run_by_ruby || has_assets)
 }
 
 /// The script up to the end of its marker's line, or `None` if it has no marker. Fails if code might follow.
-fn up_to_data(script: &[u8]) -> std::result::Result<Option<&[u8]>, String> {
-    let Some((marker, assets)) = section::find(script)? else { return Ok(None) };
+fn up_to_data(script: &[u8], section: Option<(Marker, Assets)>) -> std::result::Result<Option<&[u8]>, String> {
+    let Some((marker, assets)) = section else { return Ok(None) };
     let (code, data) = script.split_at(marker.data);
     if !assets.is_pure || closes_heredoc(code, data) {
         return Err(format!("more than assets follows the __END__ on line {}", marker.line));

@@ -1,10 +1,9 @@
 //! `c-source`: an archive as a C file, to be linked into a program.
 
 use crate::cli::CSource;
-use crate::guard::Guard;
+use crate::guard::{Guard, archive_to_copy};
 use ppfile::error::Context;
-use ppfile::formats::tre::Volume;
-use ppfile::source::{Cursor, Source};
+use ppfile::source::{Cursor, Replacement, Source};
 use ppfile::{Error, Result, formats, name, os, vfs};
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -16,12 +15,14 @@ const BYTES_PER_LINE: u64 = 64;
 
 /// C that has the compiler read the archive from a file. Each word between `@` signs is filled in.
 const BY_REFERENCE: &str = include_str!("by_reference.c.in");
+/// The C file is no longer than this when it has been filled in.
+const LONGEST_BY_REFERENCE: u64 = 128 << 10;
 const MOUNT_FUNCTION: &str = include_str!("mount_function.c.in");
 
 pub fn run(arguments: &CSource, guard: &Guard) -> Result<()> {
     let out = guard.replace(&arguments.output)?;
     out.require_kind("a file from ppak c-source", is_generated)?;
-    let archive = vfs::source(&arguments.archive)?;
+    let archive = archive_to_copy(&arguments.archive, &out, arguments.decrypt)?;
     if !is_archive(&archive) {
         // This gives the cause.
         formats::open(&archive, &vfs::options())?;
@@ -32,7 +33,7 @@ pub fn run(arguments: &CSource, guard: &Guard) -> Result<()> {
     if arguments.inline {
         out.append(|file| write_string_literal(&*archive, file))?;
     } else {
-        let definition = copy_beside(&archive, arguments, guard)?;
+        let definition = copy_beside(&archive, &out, arguments, guard)?;
         out.append(|file| file.write_all(definition.as_bytes()))?;
     }
     out.append(|file| file.write_all(MOUNT_FUNCTION.replace("@NAME@", name).as_bytes()))?;
@@ -46,7 +47,7 @@ fn is_generated(file: &Arc<dyn Source>) -> bool {
 
 /// An archive that is encrypted counts too, since it is copied as it is.
 fn is_archive(file: &Arc<dyn Source>) -> bool {
-    if matches!(Volume::find(file), Ok(Some(_))) {
+    if matches!(formats::find_tre(file), Ok(Some(_))) {
         return true;
     }
     formats::open(file, &vfs::options()).map_or_else(|error| error.errno() == libc::EACCES, |_| true)
@@ -55,7 +56,7 @@ fn is_archive(file: &Arc<dyn Source>) -> bool {
 /// Copies the archive to `OUTPUT.bin`, and gives the C that includes that copy.
 ///
 /// With a copy of its own, the C file compiles to the same bytes whatever becomes of the archive.
-fn copy_beside(archive: &Arc<dyn Source>, arguments: &CSource, guard: &Guard) -> Result<String> {
+fn copy_beside(archive: &Arc<dyn Source>, out: &Replacement, arguments: &CSource, guard: &Guard) -> Result<String> {
     let path = [&arguments.output, b".bin".as_slice()].concat();
     let (dir, leaf) = name::split_leaf(&path);
     // `#embed` has no escapes.
@@ -66,10 +67,12 @@ fn copy_beside(archive: &Arc<dyn Source>, arguments: &CSource, guard: &Guard) ->
     let absolute = name::join(&os::real_path(dir).about(&path)?, leaf).into_owned();
 
     let copy = guard.replace(&path)?;
-    copy.require_kind("an archive", is_archive)?;
+    copy.refuse_holder_of(&**archive)?;
+    let hash = hash_of(&**archive)?;
+    copy.require_kind("a copy from ppak c-source", |old| {
+        hash_of(&**old).is_ok_and(|old_hash| old_hash == hash || records_hash(out, &old_hash))
+    })?;
     copy.append(|file| archive.copy_to(0..archive.size(), file))?;
-    let mut hasher = Hasher(Xxh3::new());
-    archive.copy_to(0..archive.size(), &mut hasher).about(archive.name())?;
     archive.confirm_unchanged()?;
     copy.commit()?;
 
@@ -77,9 +80,23 @@ fn copy_beside(archive: &Arc<dyn Source>, arguments: &CSource, guard: &Guard) ->
     let for_assembler = escape(escape(&absolute).as_bytes());
     Ok(BY_REFERENCE
         .replace("@NAME@", &arguments.name)
-        .replace("@HASH@", &format!("{:032x}", hasher.0.digest128()))
+        .replace("@HASH@", &hash)
         .replace("@PATH@", &for_assembler)
         .replace("@FILE@", file_name))
+}
+
+/// The hash of a file's content, as the C file records it.
+fn hash_of(file: &dyn Source) -> Result<String> {
+    let mut hasher = Hasher(Xxh3::new());
+    file.copy_to(0..file.size(), &mut hasher).about(file.name())?;
+    Ok(format!("{:032x}", hasher.0.digest128()))
+}
+
+/// Whether the C file that `out` replaces was written for a copy with this hash.
+fn records_hash(out: &Replacement, hash: &str) -> bool {
+    let Ok(Some(old)) = out.old() else { return false };
+    let start = old.read_vec(0, old.size().min(LONGEST_BY_REFERENCE));
+    start.is_ok_and(|start| memchr::memmem::find(&start, hash.as_bytes()).is_some())
 }
 
 /// Feeds what is written to a hash.

@@ -7,13 +7,15 @@ mod lock;
 
 use super::{FileSource, Source};
 use crate::error::Context;
-use crate::{Error, Result, name, os};
+use crate::name::{self, Shown};
+use crate::{Error, Result, os};
 use lock::WriteLock;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::TempPath;
+use zeroize::Zeroizing;
 
 /// Temporary files and lock files are named `PREFIX`, some letters, `SUFFIX`.
 const PREFIX: &str = ".ppak-";
@@ -40,6 +42,8 @@ pub struct Replacement {
 impl Replacement {
     /// The length of a key for the built-in cipher.
     pub const KEY_LEN: usize = 32;
+    /// No longer file is taken for a key with blanks around it.
+    pub const LONGEST_KEY_FILE: u64 = 2 * Self::KEY_LEN as u64;
 
     /// Starts to replace or create `path`. A symbolic link is written through.
     ///
@@ -55,7 +59,7 @@ impl Replacement {
         };
         // A device is refused before a lock file is made beside it. The file may then change while this waits.
         find_old()?;
-        let lock = WriteLock::acquire(&target).about(path)?;
+        let lock = WriteLock::acquire(&target).about(path).map_err(|error| error.or_of(path))?;
         let old = find_old()?;
         let mut replacement = Self::start(&target, path, old, 0o666)?;
         replacement.lock = Some(lock);
@@ -102,6 +106,11 @@ impl Replacement {
         self
     }
 
+    /// Whether [`force`](Self::force) is on.
+    pub fn is_forced(&self) -> bool {
+        self.force
+    }
+
     /// Keeps only these bits of the old file's mode.
     pub fn restrict_mode(&mut self, mask: u32) {
         self.mode_mask &= mask;
@@ -128,7 +137,7 @@ impl Replacement {
         if old.size() == 0 || is_kind(&old) {
             return Ok(());
         }
-        let cause = if could_be_key(&*old)? {
+        let cause = if Self::possible_key(&*old)?.is_some() {
             format!("not {kind}, and it has the length of a key, so it is never replaced")
         } else if self.force {
             return Ok(());
@@ -138,10 +147,28 @@ impl Replacement {
         Err(Error::new(libc::EEXIST, &self.name, cause))
     }
 
+    /// Fails if `input` is a member of the target, whose other members would be lost. [`force`](Self::force) waives this.
+    pub fn refuse_holder_of(&self, input: &dyn Source) -> Result<()> {
+        if self.force || input.is_real_file() || !input.lies_in(&self.name) {
+            return Ok(());
+        }
+        let cause = format!("it holds {}, so it is left alone; ppak --force overrides this", Shown(input.name()));
+        Err(Error::new(libc::EEXIST, &self.name, cause))
+    }
+
     /// The key in the content of a key file. One that was typed has a line end, and perhaps a byte order mark.
     pub fn key_in(content: &[u8]) -> &[u8] {
         let trimmed = content.strip_prefix(b"\xef\xbb\xbf").unwrap_or(content).trim_ascii();
         if trimmed.len() == Self::KEY_LEN { trimmed } else { content }
+    }
+
+    /// The content of `file`, if it has the length of a key.
+    pub fn possible_key(file: &dyn Source) -> Result<Option<Zeroizing<Vec<u8>>>> {
+        if file.size() > Self::LONGEST_KEY_FILE {
+            return Ok(None);
+        }
+        let content = Zeroizing::new(file.read_vec(0, file.size())?);
+        Ok(Some(content).filter(|content| Self::key_in(content).len() == Self::KEY_LEN))
     }
 
     /// Whether `name` is that of a temporary file or a lock file, perhaps left by a run that was killed.
@@ -161,6 +188,7 @@ impl Replacement {
 
     /// Writes `bytes` at `offset`.
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        os::check_size_limit(offset + bytes.len() as u64).about(&self.name)?;
         os::write_at(&self.file, bytes, offset).about(&self.name)
     }
 
@@ -224,12 +252,4 @@ fn follow_links(path: &[u8]) -> Vec<u8> {
         target = if os::is_absolute(&link) { link } else { [name::split_leaf(&target).0, &link].concat() };
     }
     target
-}
-
-fn could_be_key(file: &dyn Source) -> Result<bool> {
-    if file.size() > 2 * Replacement::KEY_LEN as u64 {
-        return Ok(false);
-    }
-    let content = zeroize::Zeroizing::new(file.read_vec(0, file.size())?);
-    Ok(Replacement::key_in(&content).len() == Replacement::KEY_LEN)
 }
