@@ -67,6 +67,11 @@ impl Error {
         os::is_absent(self.errno())
     }
 
+    /// Whether memory was short. That says nothing about the file, so it is no reason to try another or to give up.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.errno() == libc::ENOMEM
+    }
+
     /// The cause, without the file's name.
     pub fn cause(&self) -> Cow<'_, str> {
         if self.0.cause.is_empty() { os::describe(self.errno()).into() } else { Cow::Borrowed(&self.0.cause) }
@@ -112,6 +117,7 @@ impl From<Error> for io::Error {
             libc::EINVAL => io::ErrorKind::InvalidInput,
             libc::EISDIR => io::ErrorKind::IsADirectory,
             libc::ENOTDIR => io::ErrorKind::NotADirectory,
+            libc::ENOMEM => io::ErrorKind::OutOfMemory,
             libc::EIO => io::ErrorKind::InvalidData,
             _ => io::ErrorKind::Other,
         };

@@ -34,8 +34,9 @@ impl Placed {
         let at_same_point = behind.iter().filter(|lower| lower.point == self.point);
         let archives = at_same_point.filter_map(|lower| Some((lower.archive()?, lower.folder.as_slice())));
         match patch.wrong_base(&self.folder, archives) {
-            Some(_) => Role::PatchOverWrongBase,
-            None => Role::Patch,
+            Ok(None) => Role::Patch,
+            // A patch that could not be checked, for lack of memory, is not served either.
+            Ok(Some(_)) | Err(_) => Role::PatchOverWrongBase,
         }
     }
 }

@@ -33,8 +33,8 @@ fn merged(listing: Listing) -> Entries {
 
 /// An open directory that lists `entries`, after "." and "..".
 #[allow(dead_code, reason = "only private trees need it")]
-pub(super) fn from_entries(entries: Vec<DirEntry>) -> *mut ppDir {
-    new_directory(merged(Listing::with_dots(&entries)))
+pub(super) fn from_entries(entries: Vec<DirEntry>) -> crate::Result<*mut ppDir> {
+    Ok(new_directory(merged(Listing::with_dots(&entries)?)))
 }
 
 /// The next entry as a `struct dirent`, or as a `struct dirent64` if `large`.

@@ -5,7 +5,7 @@
 
 use super::stored::{Builder, Item, Naming, check_entry_count, has_signature};
 use super::{ReadOptions, Recognised};
-use crate::source::Source;
+use crate::source::{Source, try_push, try_with_capacity};
 use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -62,7 +62,7 @@ impl Blorb {
 
         let table = source.read_vec(index.content.start + 4, 12 * count)?;
         let (words, _) = table.as_chunks::<4>();
-        let mut resources = Vec::new();
+        let mut resources = try_with_capacity(count as usize)?;
         for &[usage, number, offset] in words.as_chunks::<3>().0 {
             let name = [usage.trim_ascii_end(), b"/", u32::from_be_bytes(number).to_string().as_bytes()].concat();
             let chunk = read_chunk(&**source, u32::from_be_bytes(offset).into());
@@ -83,7 +83,7 @@ impl Blorb {
             let chunk = read_chunk(&*self.source, offset)?;
             offset = chunk.content.end + (chunk.content.end - chunk.content.start) % 2;
             if tags.contains(&&chunk.kind) {
-                found.push(chunk);
+                try_push(&mut found, chunk)?;
             }
         }
         Ok(found)

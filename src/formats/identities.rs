@@ -2,6 +2,7 @@
 
 use super::tre::Identity;
 use super::{Archive, Entry};
+use crate::Result;
 use crate::name::Case;
 use crate::os::{Kind, Shared};
 use hashbrown::HashMap;
@@ -11,23 +12,27 @@ use hashbrown::HashMap;
 pub struct Identities(Shared<HashMap<Vec<u8>, Option<[u8; 16]>>>);
 
 impl Identities {
-    /// Serves [`Archive::identity_of_folder`]. There is none if `checksum_of` lacks a file's checksum.
+    /// Serves [`Archive::try_identity_of_folder`]. There is none if `checksum_of` lacks a file's checksum.
     pub fn of_folder(
         &self,
         archive: &dyn Archive,
         folder: &[u8],
         checksum_of: impl Fn(&Entry) -> Option<u32>,
-    ) -> Option<[u8; 16]> {
+    ) -> Result<Option<[u8; 16]>> {
         if let Some(known) = self.0.read(|identities| identities.get(folder).copied()) {
-            return known;
+            return Ok(known);
         }
-        let identity = compute(archive, folder, &checksum_of);
+        let identity = compute(archive, folder, &checksum_of)?;
         self.0.write(|identities| identities.insert(folder.into(), identity));
-        identity
+        Ok(identity)
     }
 }
 
-fn compute(archive: &dyn Archive, folder: &[u8], checksum_of: &dyn Fn(&Entry) -> Option<u32>) -> Option<[u8; 16]> {
+fn compute(
+    archive: &dyn Archive,
+    folder: &[u8],
+    checksum_of: &dyn Fn(&Entry) -> Option<u32>,
+) -> Result<Option<[u8; 16]>> {
     let mut identity = Identity::default();
     let mut is_complete = true;
     let walked = archive.walk(|path, entry| {
@@ -42,5 +47,8 @@ fn compute(archive: &dyn Archive, folder: &[u8], checksum_of: &dyn Fn(&Entry) ->
         }
         Ok(true)
     });
-    (walked.is_ok() && is_complete).then(|| identity.finish())
+    match walked {
+        Err(error) if error.is_out_of_memory() => Err(error),
+        _ => Ok((walked.is_ok() && is_complete).then(|| identity.finish())),
+    }
 }

@@ -6,6 +6,9 @@ pub mod blorb;
 mod catalog;
 pub mod codec;
 pub mod custom;
+#[cfg(any(feature = "zip", feature = "sevenz"))]
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
+mod decompressor;
 pub mod encoding;
 mod fields;
 #[cfg(feature = "games")]
@@ -54,7 +57,7 @@ pub use verbatim::Verbatim;
 
 use crate::name::{self, Case, Query};
 use crate::os::{Kind, Output, Times};
-use crate::source::{Bytes, Source};
+use crate::source::{Bytes, Source, try_push, try_reserve};
 use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -145,7 +148,12 @@ pub trait Archive: Send + Sync {
 
     /// The [identity](Self::identity) of the tree in `folder`, which is empty for the root.
     fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
-        if folder.is_empty() { self.identity() } else { None }
+        self.try_identity_of_folder(folder).unwrap_or(None)
+    }
+
+    /// The same, but a lack of memory is an error and does not pass for a lack of identity.
+    fn try_identity_of_folder(&self, folder: &[u8]) -> Result<Option<[u8; 16]>> {
+        Ok(if folder.is_empty() { self.identity() } else { None })
     }
 
     /// How many bytes a file takes up in the archive.
@@ -251,11 +259,11 @@ impl dyn Archive + '_ {
                 if child_path.len() > name::MAX_PATH {
                     return Err(Error::damaged(self.source().name(), "a path is longer than 4,095 bytes"));
                 }
-                children.push((child_path, *child));
-                Ok(())
+                try_push(&mut children, (child_path, *child))
             });
             // They are taken from the end, so the first name goes last.
             children.sort_unstable_by(|(one, _), (other, _)| other.cmp(one));
+            try_reserve(&mut pending, children.len())?;
             pending.append(&mut children);
             if let Err(error) = listed {
                 visit(&path, Err(error))?;

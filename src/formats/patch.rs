@@ -1,6 +1,7 @@
 //! The rule that says which archive a patch may lie over.
 
 use super::Archive;
+use crate::Result;
 
 /// What `ppak diff` records about the archives that a patch was made from.
 #[derive(Clone, Debug)]
@@ -22,21 +23,21 @@ impl Patch {
         &self,
         own_folder: &[u8],
         below: impl Iterator<Item = (&'a dyn Archive, &'a [u8])>,
-    ) -> Option<&'a dyn Archive> {
+    ) -> Result<Option<&'a dyn Archive>> {
         let mut wrong_base = None;
         for (archive, folder) in below {
             // The same folder of the patch and of its base fit together as the whole archives do.
             let folder = if folder == own_folder { b"" } else { folder };
             let identity = match archive.patch() {
                 Some(earlier) => Some(earlier.result),
-                None => archive.identity_of_folder(folder),
+                None => archive.try_identity_of_folder(folder)?,
             };
             match identity {
-                Some(identity) if identity == self.base => return None,
+                Some(identity) if identity == self.base => return Ok(None),
                 Some(_) => wrong_base = wrong_base.or(Some(archive)),
                 None => {}
             }
         }
-        wrong_base
+        Ok(wrong_base)
     }
 }

@@ -97,7 +97,7 @@ pub fn file_status(file: &File) -> io::Result<Status> {
 }
 
 /// Calls `visit` with the name, kind and inode number of all in a directory but `.` and `..`.
-pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
+pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64) -> crate::Result<()>) -> io::Result<()> {
     let path = if path.is_empty() { b"." } else { path };
     let directory = rfs::open(path, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
     let mut take = |name: &std::ffi::CStr, file_type: FileType, inode: u64| {
@@ -108,8 +108,9 @@ pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Res
             known => known,
         };
         if !matches!(name.to_bytes(), b"." | b"..") {
-            visit(name.to_bytes(), kind_of(file_type), inode);
+            visit(name.to_bytes(), kind_of(file_type), inode)?;
         }
+        io::Result::Ok(())
     };
     #[cfg(any(target_os = "linux", target_os = "android"))]
     {
@@ -118,13 +119,13 @@ pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Res
         let mut entries = rfs::RawDir::new(&directory, buffer.spare_capacity_mut());
         while let Some(entry) = entries.next() {
             let entry = entry?;
-            take(entry.file_name(), entry.file_type(), entry.ino());
+            take(entry.file_name(), entry.file_type(), entry.ino())?;
         }
     }
     #[cfg(not(any(target_os = "linux", target_os = "android")))]
     for entry in rfs::Dir::read_from(&directory)? {
         let entry = entry?;
-        take(entry.file_name(), entry.file_type(), entry.ino());
+        take(entry.file_name(), entry.file_type(), entry.ino())?;
     }
     Ok(())
 }

@@ -107,7 +107,7 @@ pub fn file_status(file: &File) -> io::Result<Status> {
 }
 
 /// Calls `visit` with the name and kind of all in a directory but `.` and `..`, and with 0 for an inode number.
-pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Result<()> {
+pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64) -> crate::Result<()>) -> io::Result<()> {
     for entry in std::fs::read_dir(path_of(if path.is_empty() { b"." } else { path }))? {
         let entry = entry?;
         let kind = match entry.file_type() {
@@ -116,7 +116,7 @@ pub fn read_dir(path: &[u8], mut visit: impl FnMut(&[u8], Kind, u64)) -> io::Res
             Ok(kind) if kind.is_symlink() => Kind::Link,
             _ => Kind::Special,
         };
-        visit(entry.file_name().as_encoded_bytes(), kind, 0);
+        visit(entry.file_name().as_encoded_bytes(), kind, 0)?;
     }
     Ok(())
 }

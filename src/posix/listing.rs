@@ -1,6 +1,7 @@
 //! The entries of a directory, read in advance.
 
 use crate::os::Kind;
+use crate::source::{try_append, try_push};
 use crate::vfs::{self, DirEntry};
 use crate::{Result, formats};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -31,24 +32,24 @@ pub struct Listing {
 impl Listing {
     /// All that `path` holds in the merged tree, with "." and "..".
     pub fn read(path: &[u8]) -> Result<Self> {
-        Ok(Self::with_dots(&vfs::read_dir(path)?))
+        Self::with_dots(&vfs::read_dir(path)?)
     }
 
     /// A listing of "." and "..", then `entries`.
-    pub fn with_dots(entries: &[DirEntry]) -> Self {
+    pub fn with_dots(entries: &[DirEntry]) -> Result<Self> {
         let mut listing = Self::default();
-        listing.push(b".", Kind::Directory, 1);
-        listing.push(b"..", Kind::Directory, 1);
+        listing.push(b".", Kind::Directory, 1)?;
+        listing.push(b"..", Kind::Directory, 1)?;
         for entry in entries {
-            listing.push(&entry.name, entry.kind, entry.inode);
+            listing.push(&entry.name, entry.kind, entry.inode)?;
         }
-        listing
+        Ok(listing)
     }
 
     #[inline]
-    pub fn push(&mut self, name: &[u8], kind: Kind, inode: u64) {
-        self.names.extend_from_slice(name);
-        self.records.push(Record { name_end: self.names.len(), kind, inode });
+    pub fn push(&mut self, name: &[u8], kind: Kind, inode: u64) -> Result<()> {
+        try_append(&mut self.names, name)?;
+        try_push(&mut self.records, Record { name_end: self.names.len(), kind, inode })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -63,6 +63,7 @@ impl RawListing {
         }
         let mut words = read_records(&directory)?;
         let end = words.len();
+        // This allocates nothing, because the last read left half a batch of room.
         words.resize(end + size_of::<libc::dirent>().div_ceil(WORD), 0);
 
         let mut start = 0;

@@ -5,6 +5,7 @@
 
 use super::listing::{Entry, Listing, has_custom_formats};
 use crate::error::Context;
+use crate::source::out_of_memory;
 use crate::{Result, os, vfs};
 use hashbrown::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -146,10 +147,15 @@ impl Stream {
 fn packed_entries(path: &[u8]) -> Result<Listing> {
     let merged = vfs::read_dir(path)?;
     let mut real = HashSet::new();
-    os::read_dir(path, |name, _, _| _ = real.insert(name.to_vec())).about(path)?;
+    let note_real = |name: &[u8], _, _| {
+        real.try_reserve(1).map_err(out_of_memory)?;
+        real.insert(name.to_vec());
+        Ok(())
+    };
+    os::read_dir(path, note_real).about(path)?;
     let mut listing = Listing::default();
     for entry in merged.iter().filter(|entry| !real.contains(&entry.name[..])) {
-        listing.push(&entry.name, entry.kind, entry.inode);
+        listing.push(&entry.name, entry.kind, entry.inode)?;
     }
     Ok(listing)
 }

@@ -77,7 +77,7 @@ impl ResourceSet {
         if let Ok(source) = &source
             && let Some(blorb) = crate::formats::blorb::Blorb::open(source)?
         {
-            return Ok(Self::Blorb(Box::new(BlorbSet::new(path, blorb))));
+            return Ok(Self::Blorb(Box::new(BlorbSet::new(path, blorb)?)));
         }
         #[cfg(feature = "tads")]
         if let Ok(source) = &source

@@ -4,7 +4,7 @@ use super::game_info::GameInfo;
 use super::location::confined;
 use super::{Found, Layer, Location, MediaType, Options, c_string};
 use crate::formats::tads::{Bundle, Generation, Payload};
-use crate::source::Source;
+use crate::source::{Source, out_of_memory, try_reserve};
 use crate::{Error, Result, name, vfs};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -64,7 +64,7 @@ impl TadsSet {
             info: OnceBox::new(),
         };
         let generation = game.generation;
-        set.add(&path, source.is_real_file(), game, Layer::Game);
+        set.add(&path, source.is_real_file(), game, Layer::Game)?;
         set.own_info = set.item(GAME_INFO).cloned();
         let stem = name::stem_and_suffix(leaf).map_or(leaf, |(stem, _)| stem);
         let stem = name::join(&or_game_dir(&options.resource_dir), stem).into_owned();
@@ -88,14 +88,17 @@ impl TadsSet {
             };
             let bundle = Bundle::open(&source)?.filter(|bundle| bundle.generation == generation && !bundle.is_game);
             let bundle = bundle.ok_or_else(|| Error::damaged(&path, "not a resource file for this version of TADS"))?;
-            self.add(&path, source.is_real_file(), bundle, Layer::ResourceFile(digit));
+            self.add(&path, source.is_real_file(), bundle, Layer::ResourceFile(digit))?;
             break;
         }
         Ok(())
     }
 
     /// Adds a bundle's resources, which replace any earlier ones of their names.
-    fn add(&mut self, path: &[u8], is_real: bool, bundle: Bundle, layer: Layer) {
+    fn add(&mut self, path: &[u8], is_real: bool, bundle: Bundle, layer: Layer) -> Result<()> {
+        try_reserve(&mut self.items, bundle.resources.len())?;
+        let hash_of = |number: &u32| hash(self.items[*number as usize].name.to_bytes());
+        self.table.try_reserve(bundle.resources.len(), hash_of).map_err(out_of_memory)?;
         let container = self.containers.len();
         for resource in bundle.resources {
             // C could not ask for a name with a NUL in it.
@@ -111,6 +114,7 @@ impl TadsSet {
             is_real,
             layer,
         });
+        Ok(())
     }
 
     fn insert(&mut self, item: Item) {

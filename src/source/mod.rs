@@ -9,7 +9,10 @@ mod memory;
 mod replacement;
 mod slice;
 
-pub use allocate::{try_reserve, try_with_capacity, try_zeroed};
+pub use allocate::{
+    check_memory, out_of_memory, try_append, try_box, try_collect, try_filled, try_push, try_reserve,
+    try_with_capacity, try_zeroed,
+};
 pub use cursor::Cursor;
 pub use file::FileSource;
 pub use memory::{Bytes, MemorySource};

@@ -42,10 +42,10 @@ pub fn status(root: &Dir, path: &[u8]) -> io::Result<Status> {
 }
 
 /// Calls `visit` with the name and kind of all in a directory but `.` and `..`.
-pub fn read_dir(root: &Dir, path: &[u8], mut visit: impl FnMut(&[u8], Kind)) -> io::Result<()> {
+pub fn read_dir(root: &Dir, path: &[u8], mut visit: impl FnMut(&[u8], Kind) -> crate::Result<()>) -> io::Result<()> {
     for entry in root.read_dir(os::path_of(path))? {
         let entry = entry?;
-        visit(entry.file_name().as_encoded_bytes(), entry.file_type().map_or(Kind::Special, kind_of));
+        visit(entry.file_name().as_encoded_bytes(), entry.file_type().map_or(Kind::Special, kind_of))?;
     }
     Ok(())
 }
@@ -72,6 +72,7 @@ pub fn respell(root: &Dir, path: &[u8]) -> Vec<u8> {
             if crate::name::Case::Folded.same_spelling(name, wanted) && best.as_ref().is_none_or(is_better) {
                 best = Some(name.into());
             }
+            Ok(())
         });
         spelled = crate::name::join(&spelled, best.as_deref().unwrap_or(wanted)).into_owned();
     }

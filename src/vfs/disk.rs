@@ -174,7 +174,7 @@ impl Disk {
         if directory.note_change(name) {
             self.next_epoch();
         }
-        if directory.is_cluttered() {
+        if directory.is_cluttered() || directory.has_lost_name() {
             self.drop_directory(path);
         }
     }
@@ -213,6 +213,9 @@ impl Disk {
             let (parent, name) = os::split_parent(path);
             if let Some(directory) = self.known(parent) {
                 directory.note_change(name);
+                if directory.has_lost_name() {
+                    self.drop_directory(parent);
+                }
             }
             path = parent;
         }

@@ -4,9 +4,9 @@ use super::context::Context;
 use super::layer::{Below, Layer, PathBuffer, Rank, Supply};
 use super::names::HashIndex;
 use super::provider::Slot;
-use crate::Error;
 use crate::name::{self, Case};
 use crate::os::Kind;
+use crate::{Error, Result};
 use smallvec::SmallVec;
 
 /// With fewer mounts than this, asking each is quicker.
@@ -56,11 +56,12 @@ impl LayerIndex {
         Some(index)
     }
 
-    fn add_name(&mut self, layer: u32, name: &[u8], may_be_file: bool) {
-        self.names.insert(name::spelling_hash(name), layer);
+    fn add_name(&mut self, layer: u32, name: &[u8], may_be_file: bool) -> Result<()> {
+        self.names.insert(name::spelling_hash(name), layer)?;
         if let Some((stem, _)) = name::stem_and_suffix(name).filter(|_| may_be_file) {
-            self.stems.insert(name::spelling_hash(stem), layer);
+            self.stems.insert(name::spelling_hash(stem), layer)?;
         }
+        Ok(())
     }
 
     /// Adds the names in an archive's folder. Gives `None` if they cannot all be had.
@@ -77,8 +78,7 @@ impl LayerIndex {
             if count > MOST_NAMES {
                 return Err(Error::os(libc::E2BIG, ""));
             }
-            self.add_name(layer, name, entry.kind == Kind::File);
-            Ok(())
+            self.add_name(layer, name, entry.kind == Kind::File)
         });
         listed.ok()
     }

@@ -15,6 +15,7 @@ use crate::Result;
 use crate::error::Context as _;
 use crate::name::{self, Case, Query};
 use crate::os::{self, Kind};
+use crate::source::{try_collect, try_push};
 use std::sync::Arc;
 
 /// One name in a directory.
@@ -41,11 +42,12 @@ struct Merged {
 }
 
 impl Merged {
-    fn start_layer(&mut self) {
+    fn start_layer(&mut self) -> Result<()> {
         for (number, entry) in self.entries.iter().enumerate().skip(self.above_count) {
-            self.above.insert(name::spelling_hash(&entry.name), number as u32);
+            self.above.insert(name::spelling_hash(&entry.name), number as u32)?;
         }
         self.above_count = self.entries.len();
+        Ok(())
     }
 
     fn has(&self, name: &[u8]) -> bool {
@@ -60,10 +62,11 @@ impl Merged {
         self.patches.iter().any(deletes)
     }
 
-    fn add(&mut self, name: &[u8], kind: Kind, inode: u64) {
+    fn add(&mut self, name: &[u8], kind: Kind, inode: u64) -> Result<()> {
         if !self.has(name) && !self.is_deleted(name) {
-            self.entries.push(DirEntry { name: name.into(), kind, inode });
+            try_push(&mut self.entries, DirEntry { name: name.into(), kind, inode })?;
         }
+        Ok(())
     }
 
     fn add_layer(&mut self, candidate: Candidate, whence: Whence, path: &[u8]) -> Result<()> {
@@ -73,7 +76,7 @@ impl Merged {
             }
             return Ok(());
         }
-        self.start_layer();
+        self.start_layer()?;
         let inode_of_directory =
             |name: &[u8]| whence.place.map_or(1, |(directory, _)| directory_inode(directory, name));
         match candidate {
@@ -87,11 +90,10 @@ impl Merged {
             }
             Candidate::Member(archive, folder) => archive.archive.list(&folder, &mut |name, entry| {
                 let inode = if entry.kind == Kind::Directory { inode_of_directory(name) } else { entry.id + 1 };
-                self.add(name, entry.kind, inode);
-                Ok(())
+                self.add(name, entry.kind, inode)
             })?,
             Candidate::TowardsMount(b"") | Candidate::Passed(..) => {}
-            Candidate::TowardsMount(name) => self.add(name, Kind::Directory, inode_of_directory(name)),
+            Candidate::TowardsMount(name) => self.add(name, Kind::Directory, inode_of_directory(name))?,
         }
         self.exists = true;
         Ok(())
@@ -126,18 +128,18 @@ impl Tree {
                 entry.kind != Kind::Directory && names::has_usual_suffix(&entry.name, &settings.archives.options)
             };
             let stem_of = |entry: &DirEntry| Some(name::stem_and_suffix(&entry.name)?.0.to_vec());
-            let stems: Vec<_> = merged.entries.iter().filter(is_archive).filter_map(stem_of).collect();
+            let stems = try_collect(merged.entries.iter().filter(is_archive).filter_map(stem_of))?;
             for stem in stems.iter().filter(|stem| name::is_component(stem)) {
-                merged.start_layer();
-                if !merged.has(stem)
-                    && let Ok(info) = self.info(&name::join(path, stem))
-                {
-                    merged.entries.push(DirEntry {
-                        name: stem.clone(),
-                        kind: info.status.kind,
-                        inode: info.status.id.1,
-                    });
+                merged.start_layer()?;
+                if merged.has(stem) {
+                    continue;
                 }
+                let status = match self.info(&name::join(path, stem)) {
+                    Ok(info) => info.status,
+                    Err(error) if error.is_out_of_memory() => return Err(error),
+                    Err(_) => continue,
+                };
+                try_push(&mut merged.entries, DirEntry { name: stem.clone(), kind: status.kind, inode: status.id.1 })?;
             }
         }
         Ok(merged.entries)

@@ -1,7 +1,9 @@
 //! The names of one directory, searchable by stem and without regard to spelling.
 
+use crate::Result;
 use crate::formats::ReadOptions;
 use crate::name::{self, Case};
+use crate::source::{out_of_memory, try_push, try_reserve};
 use hashbrown::HashTable;
 
 const END: u32 = u32::MAX;
@@ -16,11 +18,13 @@ pub struct HashIndex {
 }
 
 impl HashIndex {
-    pub fn insert(&mut self, hash: u64, value: u32) {
+    pub fn insert(&mut self, hash: u64, value: u32) -> Result<()> {
+        self.chains.try_reserve(1, |chain| chain.0).map_err(out_of_memory)?;
         let chain = self.chains.entry(hash, |chain| chain.0 == hash, |chain| chain.0).or_insert((hash, END)).into_mut();
         let link = self.links.len() as u32;
-        self.links.push((value, chain.1));
+        try_push(&mut self.links, (value, chain.1))?;
         chain.1 = link;
+        Ok(())
     }
 
     /// The values for `hash`, newest first.
@@ -45,15 +49,17 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn push(&mut self, name: &[u8]) {
-        let Ok(start) = u32::try_from(self.text.len()) else { return };
+    pub fn push(&mut self, name: &[u8]) -> Result<()> {
+        let Ok(start) = u32::try_from(self.text.len()) else { return Ok(()) };
+        try_reserve(&mut self.text, name.len() + 1)?;
         self.text.extend_from_slice(name);
         self.text.push(0);
         self.count += 1;
-        self.index.insert(name::spelling_hash(name), start);
+        self.index.insert(name::spelling_hash(name), start)?;
         if let Some((stem, _)) = name::stem_and_suffix(name) {
-            self.index.insert(name::spelling_hash(stem), start);
+            self.index.insert(name::spelling_hash(stem), start)?;
         }
+        Ok(())
     }
 
     pub fn count(&self) -> usize {

@@ -228,7 +228,7 @@ impl OpenArchive {
             let mut files = Names::default();
             self.archive.list(entry, &mut |name, entry| {
                 if entry.kind == Kind::File {
-                    files.push(name);
+                    files.push(name)?;
                 }
                 Ok(())
             })?;
@@ -271,7 +271,8 @@ impl OpenArchive {
     fn keep(&self, path: &[u8], case: Case, folder: Folder) -> Arc<Folder> {
         let folder = Arc::new(folder);
         let _displaced = self.folders[case as usize].write(|folders| {
-            let emptied = (folders.len() >= MOST_FOLDERS).then(|| std::mem::take(folders));
+            let is_full = folders.len() >= MOST_FOLDERS || folders.try_reserve(1).is_err();
+            let emptied = is_full.then(|| std::mem::take(folders));
             (emptied, folders.insert(path.into(), folder.clone()))
         });
         folder

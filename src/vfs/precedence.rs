@@ -253,7 +253,7 @@ impl Draft {
         let Some(own) = archives.next().flatten() else { return Ok(()) };
         let Some(patch) = own.archive.archive.patch() else { return Ok(()) };
         let below = archives.flatten().map(|lower| (&*lower.archive.archive, &lower.root[..]));
-        let Some(wrong_base) = patch.wrong_base(&own.root, below) else { return Ok(()) };
+        let Some(wrong_base) = patch.wrong_base(&own.root, below)? else { return Ok(()) };
         let cause = format!(
             "this patch lies over the wrong base: it was made for {}, and {} holds something else",
             patch.base_name,

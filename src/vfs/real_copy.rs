@@ -134,13 +134,14 @@ fn sweep() {
     let temporary = std::env::temp_dir();
     let _ = os::read_dir(&os::bytes_of(&temporary), |name, kind, _| {
         if kind != os::Kind::Directory || !name.starts_with(PREFIX.as_bytes()) {
-            return;
+            return Ok(());
         }
         let dir = temporary.join(os::path_of(name));
         let is_ours = os::link_status(&os::bytes_of(&dir)).is_ok_and(|status| os::is_ours(&status));
         if is_ours && File::open(dir.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(dir);
         }
+        Ok(())
     });
 }
 

@@ -60,9 +60,11 @@ pub struct RealDirectory {
     /// The names that have been reported as changed.
     new_names: Shared<Names>,
     has_new_names: AtomicBool,
+    /// Whether there was no memory for one of the new names.
+    has_lost_name: AtomicBool,
     /// The spelling hashes of the names and stems that cached directories were built from.
     relied_on: Shared<HashSet<u64>>,
-    /// Whether an index was built from all of its names.
+    /// Whether an index was built from all of its names, or there was no memory to note a single one.
     is_wholly_relied_on: AtomicBool,
     /// The disk's total of the memory that listings take.
     listed_bytes: Arc<AtomicUsize>,
@@ -80,6 +82,7 @@ impl RealDirectory {
             questions: AtomicU64::new(0),
             new_names: Shared::default(),
             has_new_names: AtomicBool::new(false),
+            has_lost_name: AtomicBool::new(false),
             relied_on: Shared::default(),
             is_wholly_relied_on: AtomicBool::new(false),
             listed_bytes,
@@ -130,6 +133,7 @@ impl RealDirectory {
         listing.near(hash).for_each(&mut visit);
         if self.has_new_names.load(Acquire) {
             self.new_names.read(|names| names.near(hash).for_each(visit));
+            return !self.has_lost_name.load(SeqCst);
         }
         true
     }
@@ -182,14 +186,18 @@ impl RealDirectory {
     /// Notes that a cached answer is about to be built from the name or stem with this spelling hash.
     pub fn rely_on(&self, hash: u64) {
         if self.watch.is_trusted() {
-            self.relied_on.write(|hashes| hashes.insert(hash));
+            self.relied_on.write(|hashes| match hashes.try_reserve(1) {
+                Ok(()) => _ = hashes.insert(hash),
+                Err(_) => self.is_wholly_relied_on.store(true, SeqCst),
+            });
         }
     }
 
     /// Gives `visit` each name that it may have, for an index that any change to it will outdate.
     ///
-    /// It does not, and says so, if changes are not reported or there are more than `most` names.
-    pub fn visit_for_index(&self, most: usize, reach: Reach, mut visit: impl FnMut(&[u8])) -> bool {
+    /// It does not, and says so, if changes are not reported or there are more than `most` names. It also says
+    /// so if `visit` fails.
+    pub fn visit_for_index(&self, most: usize, reach: Reach, mut visit: impl FnMut(&[u8]) -> Result<()>) -> bool {
         if !self.watch.is_trusted() || self.is_synthetic() || self.list(reach).is_err() {
             return false;
         }
@@ -198,9 +206,9 @@ impl RealDirectory {
             return false;
         }
         self.is_wholly_relied_on.store(true, SeqCst);
-        listing.iter().for_each(&mut visit);
-        self.new_names.read(|names| names.iter().for_each(visit));
-        true
+        listing.iter().try_for_each(&mut visit).is_ok()
+            && self.new_names.read(|names| names.iter().try_for_each(visit)).is_ok()
+            && !self.has_lost_name.load(SeqCst)
     }
 
     /// Asks the system what `name` is, unless the listing shows that it is nothing.
@@ -225,8 +233,8 @@ impl RealDirectory {
     pub fn note_change(&self, name: &[u8]) -> bool {
         let hash = name::spelling_hash(name);
         self.new_names.write(|names| {
-            if !names.near(hash).any(|known| known == name) {
-                names.push(name);
+            if !names.near(hash).any(|known| known == name) && names.push(name).is_err() {
+                self.has_lost_name.store(true, SeqCst);
             }
         });
         self.has_new_names.store(true, Release);
@@ -238,6 +246,11 @@ impl RealDirectory {
     /// Whether so many names have come and gone that a new listing would be smaller.
     pub fn is_cluttered(&self) -> bool {
         self.new_names.read(Names::count) > self.listed_count() + MOST_NEW_NAMES
+    }
+
+    /// Whether a new name could not be noted, so that it must be listed anew.
+    pub fn has_lost_name(&self) -> bool {
+        self.has_lost_name.load(SeqCst)
     }
 
     /// How many names it had when it was listed, if it has been.

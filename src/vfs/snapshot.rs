@@ -54,7 +54,8 @@ impl Snapshot {
     pub fn keep(&self, typed: &[u8], directory: &Arc<Directory>) {
         let typed = typed.to_vec();
         let _displaced = self.directories.write(|directories| {
-            let emptied = (directories.bytes > MOST_BYTES).then(|| std::mem::take(directories));
+            let is_full = directories.bytes > MOST_BYTES || directories.by_path.try_reserve(1).is_err();
+            let emptied = is_full.then(|| std::mem::take(directories));
             directories.bytes += typed.len() + directory.bytes();
             (emptied, directories.by_path.insert(typed, directory.clone()))
         });

@@ -77,7 +77,7 @@ pub unsafe extern "C" fn ppf_tree_load(tree: *mut ppTree, path: *const c_char) -
 /// `ppopendir` in a tree.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ppf_tree_opendir(tree: *mut ppTree, path: *const c_char) -> *mut ppDir {
-    call(null_mut(), || unsafe { Ok(directories::from_entries(tree_of(tree).read_dir(path_of(bytes(path)?))?)) })
+    call(null_mut(), || unsafe { directories::from_entries(tree_of(tree).read_dir(path_of(bytes(path)?))?) })
 }
 
 /// `ppstat` in a tree.

@@ -8,7 +8,7 @@ pub mod vdf;
 pub mod wad;
 
 use super::stored::{Naming, check_entry_count};
-use crate::source::{Source, try_with_capacity};
+use crate::source::{Source, try_filled};
 use crate::{Error, Result};
 
 /// Names in the formats that have directories.
@@ -22,8 +22,7 @@ fn read_table<const N: usize>(source: &dyn Source, offset: u64, count: u64) -> R
         return Err(Error::damaged(source.name(), cause));
     }
     check_entry_count(source, count)?;
-    let mut table = try_with_capacity(count as usize).map_err(|error| error.or_of(source.name()))?;
-    table.resize(count as usize, [0; N]);
+    let mut table = try_filled(count as usize, || [0; N]).map_err(|error| error.or_of(source.name()))?;
     source.read_at(offset, table.as_flattened_mut())?;
     Ok(table)
 }

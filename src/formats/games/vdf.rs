@@ -9,7 +9,7 @@
 use super::{PATHS, name_in, number_at, read_table};
 use crate::formats::stored::{Builder, Content, Item, Naming, check_name_bytes, has_signature};
 use crate::formats::{ReadOptions, Recognised};
-use crate::source::Source;
+use crate::source::{Source, try_filled, try_push};
 use crate::{Error, Result, name, os};
 use std::sync::Arc;
 
@@ -57,7 +57,7 @@ fn is_directory(record: &[u8; RECORD]) -> bool {
 
 /// The path of each record, or `None` if no directory leads to it.
 fn paths_in_tree(source: &dyn Source, table: &[[u8; RECORD]]) -> Result<Vec<Option<Vec<u8>>>> {
-    let mut paths = vec![None; table.len()];
+    let mut paths = try_filled(table.len(), || None)?;
     let mut path_bytes = 0;
     let mut directories = vec![(Vec::new(), 0)];
     while let Some((directory, first)) = directories.pop() {
@@ -70,7 +70,7 @@ fn paths_in_tree(source: &dyn Source, table: &[[u8; RECORD]]) -> Result<Vec<Opti
             path_bytes += path.len();
             check_name_bytes(source, path_bytes)?;
             if is_directory(record) {
-                directories.push((path.clone(), number_at(record, 64) as usize));
+                try_push(&mut directories, (path.clone(), number_at(record, 64) as usize))?;
             }
             *slot = Some(path);
             if number_at(record, 72) & IS_LAST_IN_DIRECTORY != 0 {

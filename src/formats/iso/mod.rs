@@ -5,7 +5,7 @@ mod rock_ridge;
 
 use super::stored::{Builder, Content, Item, Naming, has_signature};
 use super::{ReadOptions, Recognised};
-use crate::source::Source;
+use crate::source::{Source, out_of_memory, try_push};
 use crate::{Error, Result, name};
 use hashbrown::HashSet;
 use record::Record;
@@ -145,6 +145,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn read_directory(&mut self, directory: &Directory) -> Result<()> {
         let source = self.image.source;
+        self.visited.try_reserve(1).map_err(out_of_memory)?;
         if !self.visited.insert(directory.start) || directory.path.len() > name::MAX_PATH {
             return Err(Error::damaged(
                 source.name(),
@@ -152,7 +153,7 @@ impl Walk<'_> {
             ));
         }
         let bytes = self.image.read(directory.start, directory.size)?;
-        let records = record::parse_directory(&bytes).ok_or_else(|| damaged_record(source, &directory.path))?;
+        let records = record::parse_directory(&bytes)?.ok_or_else(|| damaged_record(source, &directory.path))?;
         // A file of 4 GiB or more has several records, and all but the last say that more follow.
         for parts in records.chunk_by(|earlier, _| earlier.has_more_parts()) {
             if parts.last().is_some_and(Record::has_more_parts) {
@@ -190,10 +191,10 @@ impl Walk<'_> {
         let content = if let Some(start) = attributes.relocated_to {
             let bytes = self.image.read_own_record(start)?;
             let own = Record::parse(&bytes).ok_or_else(|| damaged_record(self.image.source, &path))?;
-            self.pending.push(Directory { path: path.clone(), start, size: own.size });
+            try_push(&mut self.pending, Directory { path: path.clone(), start, size: own.size })?;
             Content::Directory
         } else if record.is_directory() {
-            self.pending.push(Directory { path: path.clone(), start: record.start, size: record.size });
+            try_push(&mut self.pending, Directory { path: path.clone(), start: record.start, size: record.size })?;
             // The home of the moved directories shows only if something else is in it.
             if matches!(self.names, Names::RockRidge { .. }) && matches!(&*path, b"rr_moved" | b".rr_moved") {
                 return Ok(());

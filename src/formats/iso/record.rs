@@ -1,7 +1,9 @@
 //! The records of an ISO 9660 directory.
 
 use super::SECTOR;
+use crate::Result;
 use crate::formats::fields::Fields;
+use crate::source::try_push;
 
 /// One name in a directory, or one part of a very large file.
 pub struct Record<'a> {
@@ -18,17 +20,18 @@ pub struct Record<'a> {
 }
 
 /// The records of a directory, or `None` if one is damaged.
-pub fn parse_directory(bytes: &[u8]) -> Option<Vec<Record<'_>>> {
+pub fn parse_directory(bytes: &[u8]) -> Result<Option<Vec<Record<'_>>>> {
     let mut records = Vec::new();
     // No record crosses the end of a sector, and zeros fill what is left of one.
     for mut sector in bytes.chunks(SECTOR as usize) {
         while let Some(&len @ 1..) = sector.first() {
-            records.push(Record::parse(sector)?);
+            let Some(record) = Record::parse(sector) else { return Ok(None) };
+            try_push(&mut records, record)?;
             sector = &sector[len.into()..];
         }
     }
     // Every directory lists itself first. Without this check, one that was wiped would pass for an empty one.
-    records.first()?.is_self_or_parent().then_some(records)
+    Ok(records.first().is_some_and(Record::is_self_or_parent).then_some(records))
 }
 
 impl<'a> Record<'a> {

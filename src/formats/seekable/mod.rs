@@ -17,7 +17,7 @@ pub use cache::Cache;
 pub use input::Input;
 pub use stream::Stream;
 
-use crate::source::{Source, try_with_capacity};
+use crate::source::Source;
 use crate::{Error, Result};
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -111,13 +111,6 @@ pub fn expect_end(decoder: &mut dyn Decoder) -> io::Result<()> {
         0 => Ok(()),
         _ => Err(io::ErrorKind::UnexpectedEof.into()),
     }
-}
-
-/// Fails unless this much memory can be had. Call it before code that aborts or panics when an allocation fails.
-pub fn check_memory(bytes: usize) -> Result<()> {
-    // An allocation that is never used could be optimised away.
-    std::hint::black_box(try_with_capacity::<u8>(bytes)?);
-    Ok(())
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use super::cache::{Cache, Position, Run};
 use super::member::StreamMember;
-use super::{CHUNK, Coding, Secrecy, check_memory, expect_end};
+use super::{CHUNK, Coding, Secrecy, expect_end};
 use crate::formats::Member;
 use crate::os::Shared;
-use crate::source::{Source, try_zeroed};
+use crate::source::{Source, check_memory, try_zeroed};
 use crate::{Error, Result};
 use hashbrown::HashMap;
 use std::ops::Range;

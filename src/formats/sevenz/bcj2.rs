@@ -8,11 +8,13 @@ use super::{Contents, header, keys};
 use crate::Result;
 use crate::formats::large_stack::on_large_stack;
 use crate::formats::source_reader::SourceReader;
-use crate::source::try_with_capacity;
+use crate::source::{check_memory, try_with_capacity};
 use sevenz_rust2::{BlockDecoder, Password};
 use std::io::{self, Read};
 
 const WINDOW: u64 = 64 << 20;
+/// The library aborts if it cannot allocate its buffers: 1 MiB for the filter, and 64 KiB for each LZMA decoder.
+const BUFFER_BYTES: usize = 2 << 20;
 
 pub struct Bcj2Reader {
     coding: BlockCoding,
@@ -35,6 +37,7 @@ impl Bcj2Reader {
             return Ok(window);
         }
 
+        check_memory(BUFFER_BYTES)?;
         let is_encrypted = contents.is_encrypted(*block);
         let password = if is_encrypted { keys::library_password(keys.password(*password)) } else { Password::empty() };
         let mut input = SourceReader::new(&**source);

@@ -6,14 +6,15 @@
 use super::Contents;
 use super::bcj2::Bcj2Reader;
 use crate::error::Context;
+use crate::formats::decompressor::{self, Bzip2, Decompressor};
 use crate::formats::large_stack::on_large_stack;
 use crate::formats::seekable::{Coding, Decoder, Input, Sequential};
 use crate::{Error, Result};
+use lzma_rust2::Lzma2Reader;
 use lzma_rust2::filter::bcj::BcjReader;
 use lzma_rust2::filter::delta::DeltaReader;
-use lzma_rust2::{Lzma2Reader, LzmaReader};
 use sevenz_rust2::{Block, Coder, EncoderMethod};
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -94,7 +95,7 @@ impl BlockCoding {
             EncoderMethod::ID_LZMA => self.lzma(input, properties, size)?,
             EncoderMethod::ID_LZMA2 => self.lzma2(input, properties, size)?,
             EncoderMethod::ID_PPMD => on_large_stack(|| self.ppmd(input, properties)).about(self.name())??,
-            EncoderMethod::ID_BZIP2 => boxed(|| bzip2::read::MultiBzDecoder::new(input)),
+            EncoderMethod::ID_BZIP2 => Decompressed::reader(input, Bzip2::many_streams().about(self.name())?),
             EncoderMethod::ID_DEFLATE => boxed(|| flate2::read::DeflateDecoder::new(input)),
             EncoderMethod::ID_AES256_SHA256 => self.aes(input, properties)?,
             EncoderMethod::ID_DELTA => {
@@ -123,8 +124,11 @@ impl BlockCoding {
     #[inline(never)]
     fn lzma(&self, input: Reader, properties: &[u8], size: u64) -> Result<Reader> {
         let (model, dictionary) = self.byte_and_number(properties)?;
-        let reader = LzmaReader::new_with_props(input, size, model, fitting_dictionary(dictionary.into(), size), None);
-        Ok(Box::new(reader.map_err(|_| self.damaged())?))
+        match decompressor::lzma(size, model, fitting_dictionary(dictionary.into(), size)) {
+            Ok(stream) => Ok(Decompressed::reader(input, stream)),
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(Error::os(libc::ENOMEM, self.name())),
+            Err(_) => Err(self.damaged()),
+        }
     }
 
     #[inline(never)]
@@ -169,6 +173,24 @@ impl BlockCoding {
 
     fn unsupported(&self, what: &str) -> Error {
         Error::new(libc::ENOTSUP, self.name(), format!("not supported in a 7z: {what}"))
+    }
+}
+
+/// What a decompressor makes of its input.
+struct Decompressed<D> {
+    input: BufReader<Reader>,
+    decompressor: D,
+}
+
+impl<D: Decompressor + 'static> Decompressed<D> {
+    fn reader(input: Reader, decompressor: D) -> Reader {
+        Box::new(Self { input: BufReader::with_capacity(32 << 10, input), decompressor })
+    }
+}
+
+impl<D: Decompressor> Read for Decompressed<D> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        decompressor::read(&mut self.decompressor, &mut self.input, into)
     }
 }
 

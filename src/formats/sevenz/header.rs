@@ -3,7 +3,7 @@
 use super::keys::library_password;
 use crate::formats::passwords::Passwords;
 use crate::formats::source_reader::SourceReader;
-use crate::source::Source;
+use crate::source::{Source, check_memory};
 use crate::{Error, Result};
 use sevenz_rust2::{Error as LibraryError, Password};
 use std::io;
@@ -14,19 +14,25 @@ pub const SIGNATURE: &[u8] = b"7z\xbc\xaf\x27\x1c";
 
 /// The limit in KiB for the decoded header, and for the dictionary of its decoder.
 const MOST_HEADER_KIB: usize = 256 << 10;
+/// The library aborts if it cannot allocate the 64 KiB from which it decodes a header. A dictionary comes first.
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// Reads the header, trying each password if it is encrypted.
 pub fn read(source: &dyn Source, passwords: &Passwords) -> Result<Header> {
     check_extent(source)?;
+    check_memory(BUFFER_BYTES)?;
     let attempt = |password| Header::read_with_memory_limit(&mut SourceReader::new(source), &password, MOST_HEADER_KIB);
     match attempt(Password::empty()) {
         Err(LibraryError::PasswordRequired) => {}
         outcome => return outcome.map_err(|error| failure(source, error)),
     }
     // Nothing tells a wrong password from damage: either gives bytes that do not parse.
-    let header = passwords.iter().find_map(|password| attempt(library_password(password)).ok());
+    let header = passwords
+        .iter()
+        .map(|password| attempt(library_password(password)).map_err(|error| failure(source, error)))
+        .find(|outcome| outcome.as_ref().err().is_none_or(Error::is_out_of_memory));
     source.confirm_unchanged()?;
-    header.ok_or_else(|| super::keys::locked(source, passwords))
+    header.unwrap_or_else(|| Err(super::keys::locked(source, passwords)))
 }
 
 /// The first 32 bytes say where the header is, which is at the end of the archive.
@@ -58,6 +64,8 @@ pub fn failure(source: &dyn Source, error: LibraryError) -> Error {
         LibraryError::ChecksumVerificationFailed | LibraryError::NextHeaderCrcMismatch => {
             damaged("a checksum is wrong")
         }
+        // The library has no error of its own for a lack of memory.
+        LibraryError::Other(cause) if cause.starts_with("cannot allocate") => Error::os(libc::ENOMEM, source.name()),
         LibraryError::Other(cause) => damaged(&cause),
         LibraryError::UnsupportedVersion { major, minor } => unsupported(&format!("version {major}.{minor}")),
         LibraryError::UnsupportedCompressionMethod(method) => unsupported(&format!("the method {method}")),

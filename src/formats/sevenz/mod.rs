@@ -14,7 +14,7 @@ use super::{Archive, Entry, Member, Prefetch, ReadOptions, Recognised, Verbatim,
 use crate::error::Context;
 use crate::name::{self, Query};
 use crate::os::{Kind, Output, Times};
-use crate::source::{Slice, Source};
+use crate::source::{Slice, Source, try_collect, try_filled, try_zeroed};
 use crate::{Error, Result};
 use block::BlockCoding;
 use header::Header;
@@ -81,7 +81,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
     Ok(Some(Arc::new(SevenZ {
         catalog,
         starts: starts_in_blocks(&**source, &header)?,
-        streams: header.blocks.iter().map(|_| OnceBox::new()).collect(),
+        streams: try_filled(header.blocks.len(), OnceBox::new)?,
         cache: Cache::new(options),
         has_right_password: OnceBool::new(),
         identities: Identities::default(),
@@ -90,9 +90,9 @@ pub(super) fn recognise(source: &Arc<dyn Source>, options: &ReadOptions) -> Reco
 }
 
 fn starts_in_blocks(source: &dyn Source, header: &Header) -> Result<Vec<u64>> {
-    let sizes: Vec<u64> = header.blocks.iter().map(|block| block.get_unpack_size()).collect();
-    let mut used = vec![0; sizes.len()];
-    let mut starts = vec![0; header.files.len()];
+    let sizes = try_collect(header.blocks.iter().map(|block| block.get_unpack_size()))?;
+    let mut used = try_filled(sizes.len(), || 0)?;
+    let mut starts = try_filled(header.files.len(), || 0)?;
     for (number, file) in header.files.iter().enumerate() {
         let Some(block) = header.stream_map.file_block_index[number] else { continue };
         if file.size > sizes[block] - used[block] {
@@ -203,7 +203,7 @@ impl SevenZ {
 
     fn checksum_of(&self, reader: block::Reader, file: &ArchiveEntry) -> Result<u32> {
         let mut reader = reader.take(file.size);
-        let mut buffer = vec![0; file.size.min(64 << 10) as usize];
+        let mut buffer = try_zeroed(file.size.min(64 << 10) as usize)?;
         let mut hasher = crc32fast::Hasher::new();
         loop {
             match reader.read(&mut buffer).map_err(|error| Error::io(self.source().name(), error))? {
@@ -265,7 +265,7 @@ impl Archive for SevenZ {
         self.identity_of_folder(b"")
     }
 
-    fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
+    fn try_identity_of_folder(&self, folder: &[u8]) -> Result<Option<[u8; 16]>> {
         // An empty file has no checksum on record, and the CRC-32 of nothing is 0.
         let checksum_of = |entry: &Entry| if entry.size == 0 { Some(0) } else { checksum(self.file(entry.id)?) };
         self.identities.of_folder(self, folder, checksum_of)

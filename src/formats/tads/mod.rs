@@ -11,7 +11,7 @@ use super::Recognised;
 use super::catalog::Catalog;
 use super::stored::{Item, Stored};
 use crate::formats::ReadOptions;
-use crate::source::{Slice, Source};
+use crate::source::{Slice, Source, try_push, try_with_capacity};
 use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -115,7 +115,7 @@ impl Bundle {
 
     /// Notes a section, unless there are more than any real file has.
     fn add_section(&mut self, section: Section) -> Result<()> {
-        self.sections.push(section);
+        try_push(&mut self.sections, section)?;
         self.check(self.sections.len() <= 1 << 20, "it has more than 1,048,576 sections")
     }
 
@@ -129,7 +129,7 @@ pub(super) fn recognise(source: &Arc<dyn Source>, _options: &ReadOptions) -> Rec
     let Some(bundle) = Bundle::open(source)? else { return Ok(None) };
     let ignores_case = true;
     let mut catalog = Catalog::new(source.name(), bundle.resources.len(), ignores_case).reporting_duplicates();
-    let mut items = Vec::new();
+    let mut items = try_with_capacity(bundle.resources.len())?;
     for resource in &bundle.resources {
         match &resource.payload {
             Payload::Stored(place) => {

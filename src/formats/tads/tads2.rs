@@ -2,7 +2,7 @@
 
 use super::edit::{Edit, Piece};
 use super::{Bundle, Payload, Resource, Section};
-use crate::source::Cursor;
+use crate::source::{Cursor, try_push};
 use crate::{Error, Result};
 use std::ops::Range;
 
@@ -47,7 +47,7 @@ fn read_function(bundle: &mut Bundle, cursor: &mut Cursor, end: u64) -> Result<(
     let size = cursor.number(2)?;
     let name = cursor.counted(1)?.to_vec();
     bundle.check(cursor.at + size <= end, "a function runs past its section")?;
-    bundle.functions.push((name, cursor.at..cursor.at + size));
+    try_push(&mut bundle.functions, (name, cursor.at..cursor.at + size))?;
     Ok(())
 }
 
@@ -60,13 +60,13 @@ fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, end: u64) -> Result<()> 
         let size = cursor.number(4)?;
         let name = cursor.counted(2)?.to_vec();
         bundle.check(cursor.at <= end, "the resource table runs past its section")?;
-        entries.push((offset, size, name));
+        try_push(&mut entries, (offset, size, name))?;
     }
     // Offsets count from the end of the table.
     for (offset, size, name) in entries {
         let start = cursor.at + offset;
         bundle.check(start + size <= end, "a resource runs past its section")?;
-        bundle.resources.push(Resource { name, payload: Payload::Stored(start..start + size) });
+        try_push(&mut bundle.resources, Resource { name, payload: Payload::Stored(start..start + size) })?;
     }
     Ok(())
 }

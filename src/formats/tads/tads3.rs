@@ -2,7 +2,7 @@
 
 use super::edit::{Edit, Piece};
 use super::{Bundle, Payload, Resource, Section};
-use crate::source::Cursor;
+use crate::source::{Cursor, try_push};
 use crate::{Error, Result};
 
 const SIGNATURE: &[u8] = b"T3-image\r\n\x1a";
@@ -68,7 +68,7 @@ fn read_table(bundle: &mut Bundle, cursor: &mut Cursor, holds_links: bool, end: 
             Resource { name: inverted(cursor.counted(1)?), payload: Payload::Stored(start..start + size) }
         };
         bundle.check(cursor.at <= end, "a resource table runs past its block")?;
-        bundle.resources.push(resource);
+        try_push(&mut bundle.resources, resource)?;
     }
     Ok(())
 }

@@ -7,10 +7,9 @@ use super::encoder::Encoder;
 use super::feeder::{BATCH_BYTES, Batch, Feeder};
 use super::header::Compression;
 use super::identity::Identity;
-use super::memory;
 use super::plan::{Plan, StoredBlock};
 use super::writer::Content;
-use crate::source::Replacement;
+use crate::source::{Replacement, try_append};
 use crate::{Error, Result, threads};
 use parking_lot::{Condvar, Mutex};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -37,7 +36,7 @@ impl Pending {
         }
         let aligned_len = (aligned_end - self.offset) as usize;
         let mut rest = Self { offset: aligned_end, bytes: Vec::new() };
-        memory::append(&mut rest.bytes, &self.bytes[aligned_len..])?;
+        try_append(&mut rest.bytes, &self.bytes[aligned_len..])?;
         self.bytes.truncate(aligned_len);
         Ok(Some(std::mem::replace(self, rest)))
     }
@@ -141,7 +140,7 @@ impl Job<'_> {
             let bytes = &batch.bytes[block.bytes.clone()];
             let packed = if block.is_packed { bytes } else { encoder.encode(block.file.codec, bytes)? };
             let start = stored.len();
-            memory::append(stored, packed)?;
+            try_append(stored, packed)?;
             if block.file.encrypted {
                 let seal = self.seal.ok_or_else(|| Error::invalid(self.out.name(), "there is no cipher"))?;
                 seal.encrypt(Part::Data, block.file.row_at(block.number), stored, start)?;
@@ -159,8 +158,8 @@ impl Job<'_> {
         if let Some(failure) = &appended.failure {
             return Err(failure.clone());
         }
-        memory::append(&mut appended.blocks, blocks)?;
-        memory::append(&mut appended.pending.bytes, stored)?;
+        try_append(&mut appended.blocks, blocks)?;
+        try_append(&mut appended.pending.bytes, stored)?;
         appended.batches += 1;
         self.next_turn.notify_all();
         appended.pending.take_aligned()

@@ -111,7 +111,7 @@ impl Seal {
     #[cfg(feature = "pack")]
     pub fn encrypt(&self, part: Part, block: u64, buffer: &mut Vec<u8>, start: usize) -> Result<()> {
         let checksum = crc32fast::hash(&buffer[start..]);
-        super::memory::append(buffer, &checksum.to_le_bytes())?;
+        crate::source::try_append(buffer, &checksum.to_le_bytes())?;
         let data_len = buffer.len() - start;
         super::memory::grow(buffer, self.cipher.tag_len())?;
         let (data, tag) = buffer[start..].split_at_mut(data_len);

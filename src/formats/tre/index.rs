@@ -4,6 +4,7 @@ use super::cipher::{Part, Seal};
 use super::layout::PAGE;
 use super::memory;
 use super::volume::Volume;
+use crate::source::{try_filled, try_with_capacity};
 use crate::{Error, Result};
 use once_cell::race::OnceBox;
 use std::borrow::Cow;
@@ -25,10 +26,10 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(volume: Volume, seal: Option<Seal>) -> Self {
+    pub fn new(volume: Volume, seal: Option<Seal>) -> Result<Self> {
         let table_count = (volume.superblock.pages() as usize).div_ceil(PAGES_PER_TABLE);
-        let tables = (0..table_count).map(|_| OnceBox::new()).collect();
-        Self { volume, seal, tables, cached_pages: AtomicUsize::new(0) }
+        let tables = try_filled(table_count, OnceBox::new)?.into();
+        Ok(Self { volume, seal, tables, cached_pages: AtomicUsize::new(0) })
     }
 
     #[cold]
@@ -70,7 +71,7 @@ impl Index {
 
     #[cold]
     fn copy_from_pages(&self, at: usize, len: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(len);
+        let mut bytes = try_with_capacity(len)?;
         while bytes.len() < len {
             let next = at + bytes.len();
             let number = next / PAGE;

@@ -115,7 +115,7 @@ impl TreMember {
         let mut stored = Scratch::try_new(run.stored_len)?;
         self.fetch(&run, Output::new(&mut stored))?;
         for block in run.blocks() {
-            super::memory::append(into, self.decrypt(&block, &mut stored)?)?;
+            crate::source::try_append(into, self.decrypt(&block, &mut stored)?)?;
         }
         Ok(())
     }

@@ -14,10 +14,3 @@ pub fn grow(bytes: &mut Vec<u8>, more: usize) -> Result<()> {
     bytes.resize(bytes.len() + more, 0);
     Ok(())
 }
-
-#[cfg(feature = "pack")]
-pub fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
-    try_reserve(items, more.len())?;
-    items.extend_from_slice(more);
-    Ok(())
-}

@@ -6,6 +6,7 @@ use super::record::{Effect, FIXED, ROW, Record, Row, SLOT, Slot};
 use crate::formats::codec::Codec;
 use crate::name::{self, Case, MAX_PATH};
 use crate::os::Times;
+use crate::source::try_append;
 use crate::{Error, Result};
 
 /// Where the packer reads a file from. Files are read, and their data is stored, in this order.
@@ -124,7 +125,7 @@ impl Plan {
         self.index[record.name_at() as usize..record.after_name() as usize].copy_from_slice(leaf);
 
         if !is_root {
-            memory::append(&mut self.hashes, &[(name::folded_hash(path), record.at)])?;
+            try_append(&mut self.hashes, &[(name::folded_hash(path), record.at)])?;
         }
         if entry.effect != Effect::Adds {
             self.totals.deletions += 1;
@@ -132,7 +133,7 @@ impl Plan {
         if entry.is_dir {
             self.open_dirs.push(record);
         } else if entry.effect != Effect::Deletes {
-            memory::append(&mut self.files, &[(entry.origin, record.at)])?;
+            try_append(&mut self.files, &[(entry.origin, record.at)])?;
             self.totals.files += 1;
             self.totals.bytes += entry.size;
         }

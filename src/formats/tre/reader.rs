@@ -41,7 +41,7 @@ impl Tre {
         }
         let header =
             Header::parse(&plain, volume.is_patch()).ok_or_else(|| volume.damaged("the header is inconsistent"))?;
-        Ok(Self { index: Index::new(volume, seal), header })
+        Ok(Self { index: Index::new(volume, seal)?, header })
     }
 
     /// The outer structure.

@@ -4,7 +4,7 @@ use super::layout::SECTOR;
 use super::volume::Volume;
 use super::writer::write_superblocks;
 use crate::Result;
-use crate::source::Replacement;
+use crate::source::{Replacement, try_zeroed};
 use std::sync::Arc;
 
 /// The source is copied in pieces of this many bytes.
@@ -45,7 +45,7 @@ impl Volume {
     }
 
     fn copy_readable(&self, out: &Replacement) -> Result<()> {
-        let mut buffer = vec![0; PIECE];
+        let mut buffer = try_zeroed(PIECE)?;
         for start in (0..self.source.size()).step_by(PIECE) {
             let len = (self.source.size() - start).min(PIECE as u64) as usize;
             let piece = &mut buffer[..len];

@@ -4,12 +4,11 @@ use super::blocks::write_blocks;
 use super::cipher::{Cipher, Part, Seal};
 use super::header::{Header, Metadata};
 use super::layout::{HEADER_FRAME, MAX_HEADER, ORDINARY_VERSION, PAGE, PATCH_VERSION, SUPERBLOCK, Superblock};
-use super::memory;
 use super::plan::{Origin, Plan};
 use super::reader::Tre;
 use super::volume::Volume;
 use crate::formats::{Entry, Patch};
-use crate::source::Replacement;
+use crate::source::{Replacement, try_append};
 use crate::{Error, Result};
 use std::io::Read;
 use std::sync::Arc;
@@ -121,14 +120,14 @@ fn write_frames(
 ) -> Result<()> {
     let append_frame = |frames: &mut Vec<u8>, number: u32, plain: &[u8]| {
         let start = frames.len();
-        memory::append(frames, plain)?;
+        try_append(frames, plain)?;
         match seal {
             Some(seal) if number == HEADER_FRAME => seal.encrypt(Part::Header, 0, frames, start)?,
             Some(seal) => seal.encrypt(Part::Index, number.into(), frames, start)?,
             None => {}
         }
         let checksum = superblock.frame_checksum(number, &frames[start..]);
-        memory::append(frames, &checksum.to_le_bytes())
+        try_append(frames, &checksum.to_le_bytes())
     };
 
     let mut frames = Vec::new();

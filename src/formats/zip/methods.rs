@@ -1,5 +1,6 @@
 //! The compression methods, each as a decompressor that is fed a buffer at a time.
 
+use crate::formats::decompressor::Decompressor;
 use crate::os::inflate::Inflater;
 use crate::{Error, Result};
 use std::io::{self, ErrorKind, Read};
@@ -41,24 +42,12 @@ pub fn start(method: u16, size: u64, packed: &mut dyn Read) -> io::Result<Box<dy
         #[cfg(feature = "zip-methods")]
         DEFLATE64 => super::rare_methods::deflate64(),
         #[cfg(feature = "zip-methods")]
-        BZIP2 => super::rare_methods::bzip2(),
+        BZIP2 => Ok(Box::new(crate::formats::decompressor::Bzip2::one_stream()?)),
         #[cfg(feature = "zip-methods")]
         LZMA => super::rare_methods::lzma(size, packed),
         #[cfg(feature = "zip-methods")]
         XZ => Ok(super::rare_methods::xz()),
         _ => Err(ErrorKind::Unsupported.into()),
-    }
-}
-
-pub trait Decompressor: Send {
-    /// Decodes as far as the buffers allow, and gives the number of bytes taken and the number made.
-    ///
-    /// `input` is empty only at its end, and `output` never is. Taking and making nothing means that the data has ended.
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> io::Result<(usize, usize)>;
-
-    /// Deflate is the one method whose state is small enough to keep as a checkpoint.
-    fn as_inflater(&self) -> Option<&Inflater> {
-        None
     }
 }
 

@@ -154,7 +154,7 @@ impl Archive for Zip {
         self.identity_of_folder(b"")
     }
 
-    fn identity_of_folder(&self, folder: &[u8]) -> Option<[u8; 16]> {
+    fn try_identity_of_folder(&self, folder: &[u8]) -> Result<Option<[u8; 16]>> {
         self.identities.of_folder(self, folder, |entry| self.item(entry.id)?.recorded_checksum())
     }
 

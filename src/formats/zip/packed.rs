@@ -2,7 +2,8 @@
 
 use super::directory::Item;
 use super::encryption::Key;
-use super::methods::{self, DEFLATE, Decompressor, STORED};
+use super::methods::{self, DEFLATE, STORED};
+use crate::formats::decompressor::{self, Decompressor};
 use crate::formats::prefault;
 use crate::formats::seekable::{Checkpoint, Coding, Decoder, Input, expect_end};
 use crate::os::Output;
@@ -103,19 +104,9 @@ struct MemberDecoder {
 
 impl Read for MemberDecoder {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        if into.is_empty() {
-            return Ok(0);
-        }
-        loop {
-            let input = self.input.reader();
-            let (taken, made) = self.decompressor.step(input.fill_buf()?, into)?;
-            input.consume(taken);
-            if made > 0 {
-                return Ok(made);
-            }
-            if taken == 0 {
-                break;
-            }
+        let made = decompressor::read(&mut *self.decompressor, self.input.reader(), into)?;
+        if made > 0 || into.is_empty() {
+            return Ok(made);
         }
         // A MAC is checked at the end of the ciphertext, which the decompressor may not have reached.
         if let Compressed::Decrypted(rest) = &mut self.input {

@@ -1,17 +1,15 @@
-//! Deflate64, bzip2, LZMA and xz.
+//! Deflate64, LZMA and xz.
 
-use super::methods::Decompressor;
+use crate::formats::decompressor::{self, Decompressor};
 use crate::formats::large_stack::on_large_stack;
-use crate::formats::seekable::check_memory;
+use crate::source::try_box;
 use deflate64::InflaterManaged;
-use lzma_rust2::{Action, LzmaStream, XzStream};
+use lzma_rust2::XzStream;
 use std::io::{self, ErrorKind, Read};
 
 pub fn deflate64() -> io::Result<Box<dyn Decompressor>> {
-    // `Box` aborts when memory is short, so that is tried first.
-    check_memory(2 * size_of::<InflaterManaged>())?;
     // The library builds its 140 KiB of state on the stack, which the caller's may have no room for.
-    Ok(on_large_stack(|| Box::new(InflaterManaged::new()))?)
+    Ok(on_large_stack(|| try_box(InflaterManaged::new()))??)
 }
 
 impl Decompressor for InflaterManaged {
@@ -24,33 +22,6 @@ impl Decompressor for InflaterManaged {
     }
 }
 
-struct Bzip2 {
-    stream: bzip2::Decompress,
-    has_ended: bool,
-}
-
-pub fn bzip2() -> io::Result<Box<dyn Decompressor>> {
-    // The library panics if it cannot allocate its 64 KiB of state.
-    check_memory(256 << 10)?;
-    Ok(Box::new(Bzip2 { stream: bzip2::Decompress::new(false), has_ended: false }))
-}
-
-impl Decompressor for Bzip2 {
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> io::Result<(usize, usize)> {
-        if self.has_ended {
-            return Ok((0, 0));
-        }
-        let taken_before = self.stream.total_in();
-        let made_before = self.stream.total_out();
-        match self.stream.decompress(input, output) {
-            Ok(bzip2::Status::MemNeeded) => return Err(ErrorKind::OutOfMemory.into()),
-            Ok(status) => self.has_ended = status == bzip2::Status::StreamEnd,
-            Err(error) => return Err(io::Error::new(ErrorKind::InvalidData, error)),
-        }
-        Ok(((self.stream.total_in() - taken_before) as usize, (self.stream.total_out() - made_before) as usize))
-    }
-}
-
 pub fn lzma(size: u64, packed: &mut dyn Read) -> io::Result<Box<dyn Decompressor>> {
     // The header is the encoder's version, the length of the properties, and the properties.
     let mut header = [0; 9];
@@ -58,27 +29,9 @@ pub fn lzma(size: u64, packed: &mut dyn Read) -> io::Result<Box<dyn Decompressor
     let [_, _, 5, 0, properties, dictionary_size @ ..] = header else {
         return Err(io::Error::new(ErrorKind::InvalidData, "its LZMA header is damaged"));
     };
-    Ok(Box::new(LzmaStream::new_with_props(size, properties, u32::from_le_bytes(dictionary_size), None)?))
+    Ok(Box::new(decompressor::lzma(size, properties, u32::from_le_bytes(dictionary_size))?))
 }
 
 pub fn xz() -> Box<dyn Decompressor> {
     Box::new(XzStream::new(true))
-}
-
-fn action_for(input: &[u8]) -> Action {
-    if input.is_empty() { Action::Finish } else { Action::Run }
-}
-
-impl Decompressor for LzmaStream {
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> io::Result<(usize, usize)> {
-        let result = self.process(input, output, action_for(input))?;
-        Ok((result.bytes_consumed, result.bytes_produced))
-    }
-}
-
-impl Decompressor for XzStream {
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> io::Result<(usize, usize)> {
-        let result = self.process(input, output, action_for(input))?;
-        Ok((result.bytes_consumed, result.bytes_produced))
-    }
 }

@@ -4,6 +4,7 @@ mod ifiction;
 
 use super::{Found, Layer, Location, MediaType, c_string};
 use crate::formats::blorb::{Blorb, Chunk};
+use crate::source::{out_of_memory, try_with_capacity};
 use crate::{Error, Result, vfs};
 use hashbrown::HashMap;
 use once_cell::race::OnceBox;
@@ -27,9 +28,10 @@ pub struct BlorbSet {
 }
 
 impl BlorbSet {
-    pub(super) fn new(path: &[u8], blorb: Blorb) -> Self {
-        let mut names = Vec::new();
+    pub(super) fn new(path: &[u8], blorb: Blorb) -> Result<Self> {
+        let mut names = try_with_capacity(blorb.resources.len())?;
         let mut places = HashMap::new();
+        places.try_reserve(blorb.resources.len()).map_err(out_of_memory)?;
         for (place, resource) in blorb.resources.iter().enumerate() {
             // Of two with one name the later wins, as it does when the Blorb is read as an archive.
             let is_new = places.insert(resource.name.to_ascii_lowercase(), place).is_none();
@@ -37,7 +39,7 @@ impl BlorbSet {
                 names.push(c_string(&resource.name));
             }
         }
-        Self { path: c_string(&vfs::absolute_file(path)), blorb, names, places, fields: OnceBox::new() }
+        Ok(Self { path: c_string(&vfs::absolute_file(path)), blorb, names, places, fields: OnceBox::new() })
     }
 
     /// Finds a resource by a name such as `Pict/1`, in any case. It costs no system call.

@@ -43,7 +43,7 @@ impl Digraph for CycleFinder {
 
 fn find_cycles(edges: Vec<Vec<u32>>) -> Vec<Vec<u32>> {
     let count = edges.len();
-    let mut search = Search::new(count);
+    let mut search = Search::new(count).expect("there is no memory to search for cycles");
     let mut finder = CycleFinder { edges, done: vec![false; count], cycles: Vec::new() };
     for root in 0..count as u32 {
         search.run(&mut finder, root);
@@ -99,7 +99,7 @@ impl Manager {
         }
         for string in originals.iter().flat_map(|document| document.root().descendants().skip(1)) {
             if let Some(name) = string.attribute("id")
-                && translations.iter().all(|document| document.definition(name).is_none())
+                && translations.iter().all(|document| matches!(document.definition(name), Ok(None)))
             {
                 let message = format!("{name} is not translated into {tag}");
                 self.problems.note(ProblemKind::Untranslated, id, string, &message);

@@ -1,5 +1,8 @@
 //! Strongly connected components, by Tarjan's algorithm. It keeps its own stack, so a long chain needs no recursion.
 
+use crate::Result;
+use crate::source::{try_filled, try_with_capacity};
+
 /// A directed graph whose nodes are numbered.
 pub trait Digraph {
     /// Called when the search reaches `node`, before its edges are asked for.
@@ -33,8 +36,13 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(nodes: usize) -> Self {
-        Self { stack: Vec::new(), positions: vec![None; nodes], path: Vec::new() }
+    /// It takes all the memory that any search can need, so that none fails halfway.
+    pub fn new(nodes: usize) -> Result<Self> {
+        Ok(Self {
+            stack: try_with_capacity(nodes)?,
+            positions: try_filled(nodes, || None)?,
+            path: try_with_capacity(nodes)?,
+        })
     }
 
     /// Finds the components that `root` leads to.

@@ -5,7 +5,9 @@
 use super::Manager;
 use super::index::{Family, Name, Resource};
 use super::problems::ProblemKind;
+use super::unless_faulty;
 use super::xml::{Document, Element};
+use crate::source::{out_of_memory, try_push};
 use crate::{Error, Result};
 use hashbrown::HashSet;
 
@@ -98,6 +100,9 @@ impl Manager {
 
     /// Notes that a resource's file cannot be read, and gives the error back.
     fn note_missing(&self, resource: &Resource, error: Error) -> Error {
+        if error.is_out_of_memory() {
+            return error;
+        }
         let id = self.index.id_text(resource);
         self.problems.note(ProblemKind::MissingFile, id, self.index.entry(resource), &error.to_string());
         error
@@ -130,7 +135,7 @@ impl Manager {
     fn find_element(&self, resource: &Resource) -> Result<Element<'_>> {
         let id = self.index.id_text(resource);
         let document = self.document(resource, resource.file)?;
-        document.definition(id).ok_or_else(|| {
+        document.definition(id)?.ok_or_else(|| {
             let file = document.root().file().to_bytes();
             let error = Error::new(libc::ENOENT, file, format!("no element has the id {id}"));
             self.problems.note(ProblemKind::Undefined, id, self.index.entry(resource), &error.to_string());
@@ -172,13 +177,15 @@ impl Manager {
     /// Whether a text or a list can be read, and has no such item.
     fn lacks_item(&self, holder: &Resource, item: &str) -> bool {
         match holder.family {
-            Family::Text => self.define(holder).is_ok() && self.string(holder, item).is_none(),
-            Family::List => self.find_element(holder).is_ok_and(|list| list.item(item).is_none()),
+            Family::Text => self.define(holder).is_ok() && matches!(self.string(holder, item), Ok(None)),
+            Family::List => self.find_element(holder).is_ok_and(|list| matches!(list.item(item), Ok(None))),
             _ => false,
         }
     }
 
-    /// Reads all that loading `root` needs. Only its own failure is an error; the others are noted as problems.
+    /// Reads all that loading `root` needs. Only its own failure or a lack of memory is an error.
+    ///
+    /// The other failures are noted as problems.
     pub(super) fn define_all(&self, root: u32) -> Result<()> {
         let own = self.define(self.index.resource(root))?;
         if self.index.is_loaded(root) {
@@ -188,15 +195,20 @@ impl Manager {
         let mut pending = Vec::new();
         let mut add_targets = |definition: &Definition, pending: &mut Vec<u32>| {
             for &target in definition.refers_to.iter().flat_map(|name| self.index.to_read(name)) {
-                if !self.index.is_loaded(target) && seen.insert(target) {
-                    pending.push(target);
+                if self.index.is_loaded(target) {
+                    continue;
+                }
+                seen.try_reserve(1).map_err(out_of_memory)?;
+                if seen.insert(target) {
+                    try_push(pending, target)?;
                 }
             }
+            Result::Ok(())
         };
-        add_targets(own, &mut pending);
+        add_targets(own, &mut pending)?;
         while let Some(next) = pending.pop() {
-            if let Ok(definition) = self.define(self.index.resource(next)) {
-                add_targets(definition, &mut pending);
+            if let Some(definition) = unless_faulty(self.define(self.index.resource(next)))? {
+                add_targets(definition, &mut pending)?;
             }
         }
         Ok(())

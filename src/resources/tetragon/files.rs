@@ -8,7 +8,7 @@ use crate::name::{self, Case};
 use crate::os::Kind;
 use crate::resources::location::confined;
 use crate::resources::{Found, Layer, Location, MediaType, c_string, text};
-use crate::source::Source;
+use crate::source::{Source, out_of_memory, try_push, try_reserve};
 use crate::{Error, Result, vfs};
 use hashbrown::HashMap;
 use once_cell::race::OnceBox;
@@ -66,7 +66,7 @@ impl Files {
         };
         let parsed = if is_xml(&*source)? {
             check_index_size(&path, source.size())?;
-            Document::parse(&path, &source.read_vec(0, source.size())?, false)
+            Document::parse(&path, &source.read_vec(0, source.size())?, false)?
         } else {
             let Some(archive) = formats::recognise(&source, &vfs::options())? else { return Ok(None) };
             let entry = archive.entry(INDEX)?;
@@ -74,25 +74,28 @@ impl Files {
             let bytes = Reader::new(archive.clone().open(&entry)?).into_vec()?;
             let archive = OnceBox::with_value(Box::new(archive));
             files.packages.push(Package { id: String::new(), path: Ok(path.clone()), archive });
-            Document::parse(&name::join(&path, INDEX), &bytes, false)
+            Document::parse(&name::join(&path, INDEX), &bytes, false)?
         };
         let document = parsed.map_err(|fault| fault.to_error())?;
         Ok(Some((files, document)))
     }
 
-    pub fn add_package(&mut self, id: &str, path: &str) {
+    pub fn add_package(&mut self, id: &str, path: &str) -> Result<()> {
         let relative = confined(&name::forward_slashes(path.as_bytes()));
         let path = relative.map(|relative| name::join(&self.root, &relative).into_owned());
-        self.packages.push(Package { id: id.into(), path, archive: OnceBox::new() });
+        try_push(&mut self.packages, Package { id: id.into(), path, archive: OnceBox::new() })
     }
 
     /// The number of the file at `path`, which holds strings if `is_text`.
-    pub fn add(&mut self, path: &str, package: Option<&str>, is_text: bool) -> u32 {
+    pub fn add(&mut self, path: &str, package: Option<&str>, is_text: bool) -> Result<u32> {
+        try_reserve(&mut self.files, 1)?;
+        self.numbers.try_reserve(1).map_err(out_of_memory)?;
         let path = name::forward_slashes(path.as_bytes()).into_owned();
-        *self.numbers.entry((path.clone(), is_text)).or_insert_with(|| {
+        let number = self.numbers.entry((path.clone(), is_text)).or_insert_with(|| {
             self.files.push(File { path, package: package.map(String::from), is_text, parsed: OnceBox::new() });
             self.files.len() as u32 - 1
-        })
+        });
+        Ok(*number)
     }
 
     pub fn path(&self, number: u32) -> &[u8] {
@@ -122,7 +125,7 @@ impl Files {
         let file = &self.files[number as usize];
         file.parsed.get_or_try_init(|| {
             let bytes = self.locate(number)?.read(Document::LARGEST)?;
-            Ok(Box::new(Document::parse(&name::join(&self.root, &file.path), &bytes, file.is_text)))
+            Ok(Box::new(Document::parse(&name::join(&self.root, &file.path), &bytes, file.is_text)?))
         })
     }
 }

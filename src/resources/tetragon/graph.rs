@@ -7,6 +7,8 @@ use super::Manager;
 use super::components::{Digraph, Search};
 use super::index::{Index, Name};
 use super::objects::{Object, Parsers, Stage};
+use super::unless_faulty;
+use crate::source::{try_filled, try_with_capacity};
 use crate::{Error, Result};
 use hashbrown::HashMap;
 
@@ -96,9 +98,9 @@ impl Loader<'_> {
 }
 
 impl Graph {
-    pub fn new(resources: usize) -> Self {
-        let states = (0..resources).map(|_| State::default()).collect();
-        Self { states, search: Search::new(resources), taken: HashMap::new(), parsers: Parsers::default() }
+    pub fn new(resources: usize) -> Result<Self> {
+        let states = try_filled(resources, State::default)?;
+        Ok(Self { states, search: Search::new(resources)?, taken: HashMap::new(), parsers: Parsers::default() })
     }
 
     /// Loads and counts `root`, all of whose definitions have been read. Gives the resources to parse, `root` last.
@@ -185,14 +187,28 @@ impl Manager {
                 self.acquire_one(choice)?;
                 vec![choice]
             }
-            Name::Collection(_) => {
-                let mut members = self.index.members(&name).to_vec();
-                members.retain(|&member| self.acquire_one(member).is_ok());
-                members
-            }
+            Name::Collection(_) => self.acquire_members(self.index.members(&name))?,
         };
         self.graph.with(|graph| graph.taken.entry_ref(id).or_default().push(taken));
         Ok(())
+    }
+
+    /// Acquires those of `members` that can be loaded, and gives them. If memory is short, it acquires none.
+    fn acquire_members(&self, members: &[u32]) -> Result<Vec<u32>> {
+        let mut taken = try_with_capacity(members.len())?;
+        for &member in members {
+            match unless_faulty(self.acquire_one(member)) {
+                Ok(Some(())) => taken.push(member),
+                Ok(None) => {}
+                Err(error) => {
+                    for member in taken {
+                        self.release_one(member);
+                    }
+                    return Err(error);
+                }
+            }
+        }
+        Ok(taken)
     }
 
     pub(super) fn acquire_one(&self, resource: u32) -> Result<()> {

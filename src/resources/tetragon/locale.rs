@@ -2,6 +2,7 @@
 
 use super::Manager;
 use super::index::{Family, Resource};
+use super::unless_faulty;
 use super::xml::Element;
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -49,6 +50,7 @@ impl Manager {
         for file in self.text_files(resource, &tags) {
             match attempt(file) {
                 Ok(value) => return Ok(value),
+                Err(error) if error.is_out_of_memory() => return Err(error),
                 Err(error) => first_failure = first_failure.or(Some(error)),
             }
         }
@@ -64,8 +66,15 @@ impl Manager {
     }
 
     /// A string, from the best locale that has it.
-    pub(super) fn string(&self, text: &Resource, id: &str) -> Option<Element<'_>> {
+    pub(super) fn string(&self, text: &Resource, id: &str) -> Result<Option<Element<'_>>> {
         let tags = self.locale_tags.read(Arc::clone);
-        self.text_files(text, &tags).find_map(|file| self.document(text, file).ok()?.definition(id))
+        for file in self.text_files(text, &tags) {
+            if let Some(document) = unless_faulty(self.document(text, file))?
+                && let Some(string) = document.definition(id)?
+            {
+                return Ok(Some(string));
+            }
+        }
+        Ok(None)
     }
 }

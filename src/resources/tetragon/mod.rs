@@ -48,11 +48,11 @@ impl Manager {
     pub(super) fn open(path: &[u8], source: Result<Arc<dyn Source>>, options: &Options) -> Result<Option<Self>> {
         let Some((mut files, document)) = Files::open(path, source, &options.loose_dir)? else { return Ok(None) };
         let problems = Problems::default();
-        let index = Index::read(document, &mut files, &problems);
+        let index = Index::read(document, &mut files, &problems)?;
         let default_locale =
             locale::normal_tag(if options.default_locale.is_empty() { "en" } else { &options.default_locale });
         let mut manager = Self {
-            graph: Lock::new(Graph::new(index.resources.len())),
+            graph: Lock::new(Graph::new(index.resources.len())?),
             locale_tags: Shared::new(locale::fallbacks(&options.locale, &default_locale)),
             settings: HashMap::new(),
             files,
@@ -60,10 +60,10 @@ impl Manager {
             problems,
             default_locale,
         };
-        manager.settings = manager.load_settings();
+        manager.settings = manager.load_settings()?;
         for id in &manager.index.preload {
             // What cannot be loaded has been noted as a problem, and does not fail the set.
-            let _ = manager.acquire(id.as_bytes());
+            unless_faulty(manager.acquire(id.as_bytes()))?;
         }
         Ok(Some(manager))
     }
@@ -131,6 +131,14 @@ impl Manager {
     /// One of [`problems`](Self::problems).
     pub fn problem_at(&self, index: usize) -> Option<Arc<Problem>> {
         self.problems.get(index)
+    }
+}
+
+/// Passes over a fault of the set, which has been noted as a problem. A lack of memory stays an error.
+fn unless_faulty<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.is_out_of_memory() => Err(error),
+        outcome => Ok(outcome.ok()),
     }
 }
 

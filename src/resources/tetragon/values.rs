@@ -3,7 +3,9 @@
 use super::Manager;
 use super::definition::split;
 use super::index::Family;
+use super::unless_faulty;
 use super::xml::Element;
+use crate::source::out_of_memory;
 use crate::{Error, Result};
 use hashbrown::HashMap;
 use std::ffi::CStr;
@@ -47,14 +49,14 @@ impl Manager {
         let (id, item) = split(str::from_utf8(reference).map_err(|_| super::unknown_id(reference))?);
         let resource = self.index.resource(self.loaded(id.as_bytes())?);
         let whole = self.element_of(resource);
-        let child = |item| whole?.item(item);
+        let child = |item| whole.map_or(Ok(None), |whole| whole.item(item));
         let missing = || Error::new(libc::ENOENT, reference, "its resource has no such string or item");
         let element = match (resource.family, item) {
             (_, None) => whole,
-            (Family::Text, Some(item)) => Some(self.string(resource, item).ok_or_else(missing)?),
-            (Family::List, Some(item)) => Some(child(item).ok_or_else(missing)?),
+            (Family::Text, Some(item)) => Some(self.string(resource, item)?.ok_or_else(missing)?),
+            (Family::List, Some(item)) => Some(child(item)?.ok_or_else(missing)?),
             // Other families have no items of their own, so a part that is not found leads to the whole.
-            (_, Some(item)) => child(item).or(whole),
+            (_, Some(item)) => child(item)?.or(whole),
         };
         Ok(Target { id: self.index.id(resource), family: resource.family, element })
     }
@@ -65,19 +67,20 @@ impl Manager {
     }
 
     /// Loads every settings resource, and gives the settings by name. Of two with one name, the later wins.
-    pub(super) fn load_settings(&self) -> HashMap<String, Setting> {
+    pub(super) fn load_settings(&self) -> Result<HashMap<String, Setting>> {
         let mut settings = HashMap::new();
         for (number, resource) in (0..).zip(&self.index.resources) {
             if resource.family == Family::Settings
-                && self.acquire_one(number).is_ok()
+                && unless_faulty(self.acquire_one(number))?.is_some()
                 && let Some(root) = self.element_of(resource)
             {
                 for value in root.children() {
+                    settings.try_reserve(1).map_err(out_of_memory)?;
                     settings.insert(value.name().into(), Setting { resource: number, element: value.number });
                 }
             }
         }
-        settings
+        Ok(settings)
     }
 
     /// A setting's element, whose text is its value.

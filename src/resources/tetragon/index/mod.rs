@@ -4,6 +4,8 @@ mod read;
 
 use super::definition::Definition;
 use super::xml::{Document, Element};
+use crate::Result;
+use crate::source::out_of_memory;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use once_cell::race::OnceBox;
 use std::ffi::CStr;
@@ -95,12 +97,15 @@ impl Index {
         Some(named.name)
     }
 
-    fn insert(&mut self, id: &str, name: Name) {
+    fn insert(&mut self, id: &str, name: Name) -> Result<()> {
+        self.ids.try_reserve(id.len()).map_err(out_of_memory)?;
         let start = self.ids.len() as u32;
         self.ids.push_str(id);
         let named = Named { start, end: self.ids.len() as u32, name };
         let hash = |named: &Named| self.hasher.hash_one(named.id(&self.ids));
+        self.names.try_reserve(1, hash).map_err(out_of_memory)?;
         self.names.insert_unique(hash(&named), named, hash);
+        Ok(())
     }
 
     /// The resources that a name stands for now. A substitution is its first candidate that is loaded, else its last.

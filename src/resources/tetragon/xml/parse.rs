@@ -4,9 +4,11 @@ use super::{Document, Node, Span};
 use crate::Error;
 use crate::resources::xml_errors::{cause_of, expand_entity};
 use crate::resources::{c_string, text};
+use crate::source::{check_memory, out_of_memory};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use std::borrow::Cow;
+use std::collections::TryReserveError;
 use std::iter::Peekable;
 
 /// Why a file is not well-formed.
@@ -31,14 +33,44 @@ impl Fault {
     }
 }
 
+/// Why a file gave no document.
+enum Failure {
+    Fault(Fault),
+    OutOfMemory,
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<TryReserveError> for Failure {
+    fn from(_: TryReserveError) -> Self {
+        Self::OutOfMemory
+    }
+}
+
 impl Document {
     /// The largest file that is read. Its text, even from a one-byte encoding, then fits offsets of 32 bits.
     pub const LARGEST: u64 = 1 << 30;
 
-    /// Parses a file of strings (`is_text`), or any other.
-    pub(in crate::resources::tetragon) fn parse(path: &[u8], bytes: &[u8], is_text: bool) -> Result<Box<Self>, Fault> {
+    /// Parses a file of strings (`is_text`), or any other. The outer error is a lack of memory, which may pass.
+    pub(in crate::resources::tetragon) fn parse(
+        path: &[u8],
+        bytes: &[u8],
+        is_text: bool,
+    ) -> crate::Result<Result<Box<Self>, Fault>> {
+        match Self::build(path, bytes, is_text) {
+            Ok(document) => Ok(Ok(document)),
+            Err(Failure::Fault(fault)) => Ok(Err(fault)),
+            Err(Failure::OutOfMemory) => Err(out_of_memory(()).or_of(path)),
+        }
+    }
+
+    fn build(path: &[u8], bytes: &[u8], is_text: bool) -> Result<Box<Self>, Failure> {
         let source = decode(path, bytes)?;
-        let mut builder = Builder::new(path, is_text, source.len());
+        let mut builder = Builder::new(path, is_text, source.len())?;
         let mut reader = Reader::from_str(&source);
         let mut lines = LineCounter::new(&source);
         loop {
@@ -46,31 +78,38 @@ impl Document {
             let event = match reader.read_event() {
                 Ok(Event::Eof) => break,
                 Ok(event) => event,
-                Err(error) => return Err(Fault::new(path, lines.line_at(reader.error_position()), cause_of(&error))),
+                Err(error) => {
+                    return Err(Fault::new(path, lines.line_at(reader.error_position()), cause_of(&error)).into());
+                }
             };
+            builder.make_room(event.len())?;
             if let Err(cause) = builder.add(event, || lines.line_at(offset)) {
-                return Err(Fault::new(path, lines.line_at(offset), cause));
+                return Err(Fault::new(path, lines.line_at(offset), cause).into());
             }
         }
         if let Some(open) = builder.open.last() {
             let element = builder.document.element(open.number);
-            return Err(Fault::new(path, element.line(), format!("<{}> is never closed", element.name())));
+            return Err(Fault::new(path, element.line(), format!("<{}> is never closed", element.name())).into());
         }
         if builder.document.nodes.is_empty() {
-            return Err(Fault::new(path, 1, "there is no root element"));
+            return Err(Fault::new(path, 1, "there is no root element").into());
         }
         Ok(builder.document)
     }
 }
 
 /// The text of a file, by its byte order mark or else its declaration.
-fn decode<'a>(path: &[u8], bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
+fn decode<'a>(path: &[u8], bytes: &'a [u8]) -> Result<Cow<'a, str>, Failure> {
     let label = declared_encoding(bytes).unwrap_or_default().to_ascii_lowercase().replace(['-', '_'], "");
     let is_western = matches!(label.as_str(), "iso88591" | "latin1" | "windows1252" | "cp1252");
     let is_unicode = label.is_empty() || label.starts_with("utf");
     if !is_western && !is_unicode && !bytes.is_ascii() {
         let cause = "its encoding is not UTF-8, UTF-16, ISO-8859-1 or Windows-1252: save it as UTF-8";
-        return Err(Fault::new(path, 1, cause));
+        return Err(Fault::new(path, 1, cause).into());
+    }
+    if is_western || matches!(bytes, [0xfe | 0xff, ..]) {
+        // Such text is converted, by code that aborts when memory is short.
+        check_memory(bytes.len().saturating_mul(4)).map_err(|_| Failure::OutOfMemory)?;
     }
     let faulty = match text::decode(bytes, is_western) {
         Ok(text) if !text.contains('\0') => return Ok(text),
@@ -79,7 +118,7 @@ fn decode<'a>(path: &[u8], bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
     };
     let offset = faulty.find([char::REPLACEMENT_CHARACTER, '\0']).unwrap_or(0);
     let line = LineCounter::new(&faulty).line_at(offset as u64);
-    Err(Fault::new(path, line, "not valid UTF-8 text: save it as UTF-8"))
+    Err(Fault::new(path, line, "not valid UTF-8 text: save it as UTF-8").into())
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<String> {
@@ -127,12 +166,25 @@ struct Builder {
 }
 
 impl Builder {
-    fn new(path: &[u8], is_text: bool, source_len: usize) -> Self {
-        let mut text = String::with_capacity(source_len * 3 / 4);
+    fn new(path: &[u8], is_text: bool, source_len: usize) -> Result<Self, TryReserveError> {
+        let mut text = String::new();
+        text.try_reserve_exact(source_len * 3 / 4)?;
         // An empty span points at this NUL.
         text.push('\0');
         let document = Box::new(Document { path: c_string(path), text, is_text, ..Document::default() });
-        Self { document, open: Vec::new(), pending_text: String::new(), is_in_string: false, markup_depth: 0 }
+        Ok(Self { document, open: Vec::new(), pending_text: String::new(), is_in_string: false, markup_depth: 0 })
+    }
+
+    /// Makes room for all that [`add`](Self::add) may keep of a piece of `len` bytes.
+    #[inline]
+    fn make_room(&mut self, len: usize) -> Result<(), TryReserveError> {
+        // The length leaves out a tag's brackets.
+        let len = len + "</>".len();
+        self.pending_text.try_reserve(len)?;
+        self.document.text.try_reserve(len + self.pending_text.len())?;
+        self.document.attributes.try_reserve(len / "a=''".len())?;
+        self.document.nodes.try_reserve(1)?;
+        self.open.try_reserve(1)
     }
 
     /// Takes the next piece of the file. An error is the cause of a [`Fault`].
