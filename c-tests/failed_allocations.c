@@ -120,6 +120,11 @@ static int refuse_wrong_base(const char *path) {
     return 1;
 }
 
+static int pack_fast(const char *path) {
+    ppPackOptions options = packing(PPF_PACK_FAST);
+    return ppf_pack("fast.tre", path, &options) == 0;
+}
+
 static int count_resources(const char *path) {
     ResSet *set = res_set_open(path, NULL);
     if (!set) return 0;
@@ -269,6 +274,9 @@ int main(int argc, char **argv) {
     /* Checking a patch walks all of the archive below it. */
     CHECK(ppf_mount(fixture(argv, "memory/many.7z"), "patched") == 0);
     fail_each(refuse_wrong_base, fixture(argv, "golden/v2-patch.tre"));
+
+    put_pattern("input/file", 70000);
+    fail_by_size(pack_fast, "input");
 
     pack("packed.tre", "real", PPF_PACK_FAST);
     fail_each(list, "packed");

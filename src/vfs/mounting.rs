@@ -112,7 +112,9 @@ impl Tree {
         if archive.is_some_and(|archive| archive.is_patch) {
             self.try_out(add_to, &mounted.point, |directory| {
                 let refusal = directory.layers.iter().find_map(|layer| match &layer.supply {
-                    Supply::Broken(error) if error.errno() == libc::EINVAL => Some(error.clone()),
+                    Supply::Broken(error) if matches!(error.errno(), libc::EINVAL | libc::ENOMEM) => {
+                        Some(error.clone())
+                    }
                     _ => None,
                 });
                 refusal.map_or(Ok(()), Err)

@@ -242,10 +242,16 @@ impl Draft {
     /// Fails if the layer at `place` is a patch that starts here, over archives of which none is its base.
     fn check_patch(&mut self, place: usize, context: &Context) -> Result<()> {
         let Directory { layers, watches, .. } = &mut self.directory;
+        let mut lack_of_memory = None;
         let mut archives = layers[place..].iter().map(|layer| match &layer.supply {
             Supply::Packed { slot, below, .. } if below.depth == 0 => {
                 let finding = slot.examine(context);
                 watches.add_all(&finding.watches);
+                if let Err(error) = &finding.provider
+                    && error.is_out_of_memory()
+                {
+                    lack_of_memory = Some(error.clone());
+                }
                 finding.provider.as_ref().ok()?.as_ref()
             }
             _ => None,
@@ -253,7 +259,12 @@ impl Draft {
         let Some(own) = archives.next().flatten() else { return Ok(()) };
         let Some(patch) = own.archive.archive.patch() else { return Ok(()) };
         let below = archives.flatten().map(|lower| (&*lower.archive.archive, &lower.root[..]));
-        let Some(wrong_base) = patch.wrong_base(&own.root, below)? else { return Ok(()) };
+        let wrong_base = patch.wrong_base(&own.root, below)?;
+        // An archive that could not be opened just now may be the base, or a wrong one.
+        if let Some(error) = lack_of_memory {
+            return Err(error);
+        }
+        let Some(wrong_base) = wrong_base else { return Ok(()) };
         let cause = format!(
             "this patch lies over the wrong base: it was made for {}, and {} holds something else",
             patch.base_name,

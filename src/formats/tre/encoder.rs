@@ -49,7 +49,7 @@ impl Encoder {
             #[cfg(feature = "zstd")]
             Codec::Zstd => self.zstd.compress2(&mut self.packed[..], plain).ok(),
             #[cfg(feature = "lz4")]
-            Codec::Lz4 => lz4_encoder().ok()?.next(plain, &mut self.packed).ok(),
+            Codec::Lz4 => lz4_encoder()?.next(plain, &mut self.packed).ok(),
             _ => Some(plain.len()),
         }
     }
@@ -57,11 +57,13 @@ impl Encoder {
 
 /// An encoder for one block. Level 10 is the first that can avoid the matches which are slow to decode.
 #[cfg(feature = "lz4")]
-fn lz4_encoder() -> lzzzz::Result<lzzzz::lz4_hc::Compressor<'static>> {
-    let mut encoder = lzzzz::lz4_hc::Compressor::new()?;
+fn lz4_encoder() -> Option<lzzzz::lz4_hc::Compressor<'static>> {
+    let mut encoder = lzzzz::lz4_hc::Compressor::new().ok()?;
     encoder.set_compression_level(10);
     encoder.set_favor_dec_speed(lzzzz::lz4_hc::FavorDecSpeed::Enabled);
-    Ok(encoder)
+    // The library aborts if it cannot allocate its copy of the last 64 KiB.
+    crate::source::check_memory(64 << 10).ok()?;
+    Some(encoder)
 }
 
 /// The default settings favour long matches, because decoding time goes by the number of matches.

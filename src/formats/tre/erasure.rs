@@ -5,7 +5,7 @@
 //! with the stored one, its *syndrome*, depends on the lost originals alone. [`solve`] gets them from the syndromes.
 
 use super::layout::{Geometry, SECTOR};
-use crate::source::{try_with_capacity, try_zeroed};
+use crate::source::{check_memory, try_zeroed};
 use crate::{Error, Result};
 use reed_solomon_simd::ReedSolomonEncoder;
 use reed_solomon_simd::engine::{DefaultEngine, Engine, GF_MODULUS, GfElement, tables, utils};
@@ -24,7 +24,7 @@ pub fn encoder(geometry: &Geometry) -> Result<ReedSolomonEncoder> {
     let spares = geometry.spares as usize;
     let buffer = originals.max(spares).next_power_of_two() * SECTOR;
     let needed = if HAS_TABLES.load(Relaxed) { buffer } else { buffer + TABLES };
-    drop(std::hint::black_box(try_with_capacity::<u8>(needed)?));
+    check_memory(needed)?;
 
     let encoder = ReedSolomonEncoder::new(originals, spares, SECTOR).map_err(failed)?;
     HAS_TABLES.store(true, Relaxed);
