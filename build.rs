@@ -10,7 +10,7 @@ fn main() {
         .flag_if_supported("-fvisibility=hidden")
         .flag_if_supported("-fno-delete-null-pointer-checks")
         .compile("ppfile_native");
-    let headers = ["src/stdio/cookie_wide.h", "src/ffi/native.h", "src/ffi/drop_in", "include/ppfile.h"];
+    let headers = ["src/stdio/cookie_descriptor.h", "src/ffi/native.h", "src/ffi/drop_in", "include/ppfile.h"];
     for path in sources.into_iter().chain(headers).chain(["build.rs"]) {
         println!("cargo::rerun-if-changed={path}");
     }

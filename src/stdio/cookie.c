@@ -157,7 +157,7 @@ FILE *ppf_c_open_cookie(struct callbacks *cookie) {
     return file;
 }
 
-#include "cookie_wide.h"
+#include "cookie_descriptor.h"
 
 #endif
 #endif

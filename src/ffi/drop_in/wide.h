@@ -1,4 +1,4 @@
-/* Wide reads, for glibc. Each first turns a member's stream into an ordinary one: see src/stdio/cookie_wide.h. */
+/* Wide reads, for glibc. Each first turns a member's stream into an ordinary one: see src/stdio/cookie_descriptor.h. */
 
 int ppf_internal_prepare_wide(FILE *file);
 

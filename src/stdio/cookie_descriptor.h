@@ -1,12 +1,12 @@
-/* Wide reads of a custom stream, on glibc. cookie.c includes this.
+/* Turning a custom stream into an ordinary one on a copy of the member, on glibc. cookie.c includes this.
  *
- * glibc's custom streams lack the state for wide reads, and crash on them. Its wide reads also need a descriptor. So a
- * stream that is read wide becomes an ordinary one, on a copy of the member. The drop-in header and the preload
- * library bind the wide calls, and make that change first.
+ * fileno needs a descriptor, and so do glibc's wide reads. The drop-in header and the preload library bind those calls,
+ * and make the change first.
  *
- * A call that is not bound finds the state that we add, with the custom stream's own table of functions where the wide
- * one belongs: glibc accepts no table but its own, and no other of them calls us. That table handles bytes, so the first
- * such call can carry no character above U+00FF. Where we see that one comes first, we make the change beforehand. */
+ * glibc's custom streams lack the state for wide reads, and crash on them. A wide call that is not bound finds the state
+ * that we add, with the custom stream's own table of functions where the wide one belongs: glibc accepts no table but
+ * its own, and no other of them calls us. That table handles bytes, so the first such call can carry no character above
+ * U+00FF. Where we see that one comes first, we make the change beforehand. */
 
 #include <langinfo.h>
 #include <limits.h>
@@ -79,7 +79,8 @@ static int close_cookie(void *context) {
     struct callbacks *cookie = context;
     FILE *file = cookie->file;
     char *buffer = extension_of(file)->freeable_buffer;
-    int has_been_pushed_onto = file->_IO_read_base && file->_IO_read_base != buffer && file->_IO_read_base != file->_shortbuf;
+    char *read_from = file->_IO_read_base;
+    int has_been_pushed_onto = read_from && read_from != buffer && read_from != file->_shortbuf;
     int glibc_has_freed_it = file->_mode > 0 && has_been_pushed_onto && !file->_IO_save_base;
     if (!glibc_has_freed_it) free(buffer);
     return cookie->close(cookie);
