@@ -138,14 +138,14 @@ int ppf_c_give_descriptor(FILE *file) {
     return descriptor;
 }
 
-/* A bound wide call makes this call first, so that it can carry any character. */
+/* A bound wide call makes the stream a wide one and then calls this, so that it can carry any character. */
 int ppf_c_prepare_wide(FILE *file) {
     struct callbacks *cookie;
     int result = 0;
     if (!ppf_c_callbacks_of(file)) return 0;
     flockfile(file);
     cookie = ppf_c_callbacks_of(file);
-    if (cookie && fwide(file, 1) > 0 && become_real_copy(cookie) < 0) {
+    if (cookie && file->_mode > 0 && become_real_copy(cookie) < 0) {
         file->_flags |= _IO_ERR_SEEN;
         result = -1;
     }

@@ -8,7 +8,11 @@ int vfwscanf(FILE *file, const wchar_t *format, va_list arguments);
 int __isoc99_vfwscanf(FILE *file, const wchar_t *format, va_list arguments);
 int __isoc23_vfwscanf(FILE *file, const wchar_t *format, va_list arguments);
 
-static int is_ready_for_wide(FILE *file) { return !IS_ACTIVE() || ppf_internal_prepare_wide(file) == 0; }
+static int is_ready_for_wide(FILE *file) {
+    if (!IS_ACTIVE()) return 1;
+    REAL(fwide)(file, 1);
+    return ppf_internal_prepare_wide(file) == 0;
+}
 
 #define WIDE_READ(type, name, parameters, arguments, failure)                        \
     type DEFINE(name) parameters {                                                   \
@@ -55,6 +59,7 @@ WIDE_SCAN(__isoc23_fwscanf, __isoc23_vfwscanf, REAL(__isoc23_vfwscanf) ? REAL(__
 
 /* A program can prepare a stream with this, and then hand it to code whose wide reads are not bound. */
 int DEFINE(fwide)(FILE *file, int orientation) {
-    if (orientation > 0 && !is_ready_for_wide(file)) return REAL(fwide)(file, 0);
+    /* A failure sets the stream's error flag, and the next read tries again. */
+    if (orientation > 0) is_ready_for_wide(file);
     return REAL(fwide)(file, orientation);
 }
