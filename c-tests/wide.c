@@ -50,6 +50,13 @@ static void pushing_back_after_staying(FILE *file, wchar_t *seen) {
     seen[0] = (wchar_t)fgetwc(file);
 }
 
+static void pushing_back_first_and_later(FILE *file, wchar_t *seen) {
+    CHECK(ungetwc(L'x', file) == L'x');
+    seen[0] = (wchar_t)fgetwc(file);
+    seen[1] = (wchar_t)fgetwc(file);
+    CHECK(ungetwc(L'y', file) == L'y');
+}
+
 static void orienting_first(FILE *file, wchar_t *seen) {
     CHECK(fwide(file, 0) == 0);
     CHECK(fwide(file, 1) > 0);
@@ -170,7 +177,8 @@ static void reopening_allows_wide_reads(void) {
 int main(void) {
     static Reading *const readings[] = {characters,         lines,           scanning,      pushing_back_first,
                                         pushing_back_later, orienting_first, seeking_first, pushing_back_after_a_seek,
-                                        telling,            pushing_back_after_staying};
+                                        telling,            pushing_back_after_staying,
+                                        pushing_back_first_and_later};
     static const char *names[] = {"ascii", "latin", "japanese", "marked"};
     alarm(20);
     put("input/ascii", "hello 42\nw\u00f6rld \u20ac");

@@ -107,8 +107,8 @@ static void become_ordinary(FILE *file, int descriptor) {
     file->_fileno = descriptor;
     file->_offset = -1;
     give_usual_buffers(file);
-    /* An unbound ungetwc leaves a pointer here that must not be freed. */
-    if (file->_mode > 0) file->_IO_save_base = NULL;
+    /* An unbound ungetwc leaves pointers here that must not be freed. */
+    if (file->_mode > 0) file->_IO_save_base = file->_IO_backup_base = file->_IO_save_end = NULL;
     if (file->_mode <= 0 && (file->_flags & IN_BACKUP)) {
         file->_IO_save_base = file->_IO_save_end = file->_IO_buf_base;
     } else {
