@@ -2,7 +2,7 @@
 
 use super::{Observer, Patterns, walk};
 use crate::error::Context;
-use crate::formats::tre::{Effect, FileContent, Origin, Tre, Volume};
+use crate::formats::tre::{Effect, FileContent, Origin, Tre};
 use crate::formats::{self, Archive, Entry, Patch, Reader};
 use crate::name::{self, Case};
 use crate::os::{self, Kind, Status, Times};
@@ -110,11 +110,14 @@ impl Input {
 
     pub(super) fn of_archive(source: &Arc<dyn Source>, is_salvaged: bool) -> Result<Self> {
         let options = vfs::options();
-        let archive = formats::open(source, &options)?;
-        let volume = if archive.format() == "tre" { Volume::find(source)? } else { None };
-        let tre = volume.map(|volume| Tre::open(volume, &options.ciphers)).transpose()?.map(Arc::new);
-        // Blocks are copied through `tre`, so reading shares its index.
-        let archive = tre.clone().map_or(archive, |tre| tre);
+        let tre = match formats::find_tre(source)? {
+            Some(volume) => Some(Arc::new(Tre::open(volume, &options.ciphers)?)),
+            None => None,
+        };
+        let archive: Arc<dyn Archive> = match &tre {
+            Some(tre) => tre.clone(),
+            None => formats::open(source, &options)?,
+        };
         let name = source.name().to_vec();
         let root = match name::stem_and_suffix(&file_name(&name)) {
             Some((stem, _)) => archive.wrapping_folder(stem, Case::Exact)?.unwrap_or_default(),
