@@ -91,11 +91,7 @@ static void compression_is_kept_unless_told_otherwise(void) {
 #ifndef _WIN32
 /* This must come first, since the library reads the environment at its first call. */
 static void secrets_that_the_environment_names_are_neither_packed_nor_replaced(void) {
-    CHECK(mkdir("source", 0777) == 0);
-    FILE *file = fopen("source/passwords", "w");
-    CHECK(file);
-    CHECK(fputs("sesame", file) >= 0);
-    CHECK(fclose(file) == 0);
+    put("source/passwords", "sesame");
     CHECK(setenv("PPFILE_PASSWORD_FILE", "source/passwords", 1) == 0);
     CHECK(ppf_pack("public.tre", "source", NULL) == 0);
     ABSENT("public/passwords");
