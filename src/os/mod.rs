@@ -112,6 +112,14 @@ impl Status {
     }
 }
 
+/// Whether two real paths lead to one file.
+pub fn is_same_file(first: &[u8], second: &[u8]) -> bool {
+    match (status(first), status(second)) {
+        (Ok(first), Ok(second)) => first.id == second.id,
+        _ => false,
+    }
+}
+
 /// `time` in nanoseconds since 1970, held to what an `i64` can say.
 pub fn nanoseconds(time: SystemTime) -> i64 {
     let clamp = |span: std::time::Duration| i64::try_from(span.as_nanos()).unwrap_or(i64::MAX);

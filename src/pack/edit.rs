@@ -2,10 +2,11 @@
 
 use super::diff::ancestors;
 use super::input::{Input, Item};
-use super::packer::{Packer, Target, is_same_file};
+use super::packer::{Packer, Target};
 use super::tree::Tree;
 use super::{Observer, Options, Totals};
 use crate::formats::tre::Effect;
+use crate::os::is_same_file;
 use crate::{Error, Result, name};
 
 /// Changes to an archive. The removals come first.

@@ -1,10 +1,11 @@
 //! Packing one input, or merging a base with its patches.
 
 use super::input::{Filter, Input};
-use super::packer::{Packer, Target, is_same_file};
+use super::packer::{Packer, Target};
 use super::tree::Tree;
 use super::{Observer, Options, Totals};
 use crate::name::Shown;
+use crate::os::is_same_file;
 use crate::source::Source;
 use crate::{Error, Result};
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use crate::formats::tre::{
     self, Compression, Content, Effect, FileContent, NewEntry, Origin, Plan, Settings, Totals, Volume,
 };
 use crate::name::{self, Shown};
-use crate::os::{self, SECOND, Times};
+use crate::os::{SECOND, Times};
 use crate::source::{Replacement, Source};
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -74,14 +74,6 @@ impl<'a> Target<'a> {
         }
         let cause = format!("{what}, and the new archive would not be: give a key, or --decrypt (PPF_PACK_DECRYPT)");
         Err(Error::new(libc::EACCES, self.path, cause))
-    }
-}
-
-/// Whether two real paths lead to one file.
-pub(super) fn is_same_file(a: &[u8], b: &[u8]) -> bool {
-    match (os::status(a), os::status(b)) {
-        (Ok(a), Ok(b)) => a.id == b.id,
-        _ => false,
     }
 }
 

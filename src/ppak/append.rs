@@ -1,7 +1,7 @@
 //! `append`: a program and its archive as one file.
 
 use crate::cli::Append;
-use crate::guard::{Guard, archive_to_copy, is_same_file};
+use crate::guard::{Guard, archive_to_copy};
 use object::FileKind;
 use ppfile::error::Context;
 use ppfile::formats::tre::{self, Volume};
@@ -17,7 +17,7 @@ pub fn run(arguments: &Append, guard: &Guard) -> Result<()> {
     let program: Arc<dyn Source> = Arc::new(FileSource::open(&arguments.program)?);
     let earlier = formats::find_tre(&program)?;
     let program_len = length_of_code(&*program, earlier.as_ref())?;
-    if is_same_file(&arguments.program, out.name()) {
+    if os::is_same_file(&arguments.program, out.name()) {
         out.require_kind("a program", is_program)?;
     } else {
         out.require_kind("a program with an archive", is_program_with_archive)?;

@@ -3,7 +3,7 @@
 use crate::cli::Cli;
 use ppfile::pack::{self, Secrets};
 use ppfile::source::{Replacement, Source};
-use ppfile::{Error, Result, os, vfs};
+use ppfile::{Error, Result, vfs};
 use std::sync::Arc;
 
 /// Protects the key and password files that the command line or the environment names, and carries `--force`.
@@ -39,14 +39,4 @@ pub fn archive_to_copy(path: &[u8], out: &Replacement, decrypt: bool) -> Result<
         return Err(Error::new(libc::EACCES, path, cause));
     }
     Ok(archive)
-}
-
-/// The device and inode numbers of the real file at `path`, if there is one.
-fn file_id(path: &[u8]) -> Option<(u64, u64)> {
-    os::status(path).ok().map(|status| status.id)
-}
-
-/// Whether two paths lead to one real file.
-pub fn is_same_file(first: &[u8], second: &[u8]) -> bool {
-    file_id(first).is_some_and(|id| file_id(second) == Some(id))
 }

@@ -1,10 +1,11 @@
 //! `repair`.
 
 use crate::Outcome;
-use crate::guard::{Guard, is_same_file};
+use crate::guard::Guard;
 use crate::output::{Output, Progress, count};
 use crate::verify::Findings;
 use ppfile::name::Shown;
+use ppfile::os::is_same_file;
 use ppfile::source::{FileSource, Source};
 use ppfile::{Error, Result, formats, pack, vfs};
 use std::sync::Arc;

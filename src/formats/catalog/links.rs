@@ -5,8 +5,7 @@
 use super::{Catalog, ROOT};
 use crate::formats::{Entry, Visit};
 use crate::name::{self, Case, Query};
-use crate::os::Kind;
-use crate::os::MOST_LINKS;
+use crate::os::{Kind, MOST_LINKS};
 use crate::{Error, Result};
 
 impl Catalog {
